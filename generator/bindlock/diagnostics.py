@@ -1,0 +1,73 @@
+"""What bindlock has to say: failures, findings, and declarations it could not check."""
+
+import sys
+from dataclasses import dataclass
+from typing import Literal
+
+Severity = Literal["error", "warning", "note"]
+
+
+class BindlockError(Exception):
+    """The job could not be done. The message gives the place, the cause and the remedy."""
+
+    def __init__(
+        self, cause: str, *, file: object = None, line: int | None = None, hint: str | None = None
+    ) -> None:
+        place = "" if file is None else f"{file}:{line}: " if line else f"{file}: "
+        super().__init__(f"{place}{cause}" + (f"\n  {hint}" if hint else ""))
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    file: str
+    line: int | None = None
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One disagreement. `has` and `wants` spell the binding's side and the header's."""
+
+    rule: str
+    severity: Severity
+    symbol: str
+    message: str
+    member: str | None = None
+    location: Location | None = None
+    header_location: Location | None = None
+    has: str | None = None
+    wants: str | None = None
+    fix: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Unchecked:
+    """A declaration that was not compared. `foreign` ones belong to another library."""
+
+    symbol: str
+    reason: str
+    location: Location | None = None
+    foreign: bool = False
+
+
+def printable(text: str) -> str:
+    """Make text from a header or a binding inert on a terminal and in a CI log."""
+    lines = []
+    for line in text.split("\n"):
+        if not line.isprintable():
+            line = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
+        # A GitHub runner obeys a line that starts with "::", and "##[" anywhere.
+        if line.lstrip().startswith("::"):
+            line = line.replace("::", ": :", 1)
+        lines.append(line.replace("##[", "## ["))
+    return "\n".join(lines)
+
+
+def progress(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"

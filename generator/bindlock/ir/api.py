@@ -1,0 +1,205 @@
+"""A set of declarations, and the questions that need more than one of them to answer."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TypeVar
+
+from bindlock.ir.declarations import (
+    Declaration,
+    Enum,
+    Enumerator,
+    Field,
+    Record,
+    Skipped,
+    TypeDeclaration,
+    Typedef,
+    tag_of,
+    types_of,
+)
+from bindlock.ir.target import POINTER_SIZE, ScalarInfo, Target
+from bindlock.ir.types import Array, Named, Pointer, Qualified, Scalar, Signature, Type, Unknown, names_in
+
+D = TypeVar("D", bound=Declaration)
+
+
+class NoLayout(Exception):
+    """The type has no size, or none that is known."""
+
+
+class Types:
+    """Named types on one target."""
+
+    def __init__(self, target: Target, declared: dict[str, TypeDeclaration] | None = None) -> None:
+        self.target = target
+        self.declared = {} if declared is None else declared
+
+    def resolve(self, type: Type) -> Type:
+        """Strip typedefs and qualifiers. A `Named` that is left is a record or an enum."""
+        while True:
+            if isinstance(type, Named):
+                declaration = self.declared.get(type.name)
+                if not isinstance(declaration, Typedef):
+                    return type
+                type = declaration.type
+            elif isinstance(type, Qualified):
+                type = type.type
+            else:
+                return type
+
+    def layers(self, type: Type) -> Iterator[Type]:
+        """The type, then each step that `resolve` takes."""
+        while True:
+            yield type
+            if isinstance(type, Qualified):
+                type = type.type
+            elif isinstance(type, Named) and isinstance(found := self.declared.get(type.name), Typedef):
+                type = found.type
+            else:
+                return
+
+    def names(self, type: Type) -> list[str]:
+        """Every name that the type goes by, outermost typedef first."""
+        return [layer.name for layer in self.layers(type) if isinstance(layer, Named)]
+
+    def is_const(self, type: Type) -> bool:
+        for layer in self.layers(type):
+            if isinstance(layer, Qualified) and "const" in layer.qualifiers:
+                return True
+            if isinstance(layer, Array):
+                return self.is_const(layer.element)
+        return False
+
+    def record(self, type: Type) -> Record | None:
+        type = self.resolve(type)
+        found = self.declared.get(type.name) if isinstance(type, Named) else None
+        return found if isinstance(found, Record) else None
+
+    def enum(self, type: Type) -> Enum | None:
+        type = self.resolve(type)
+        found = self.declared.get(type.name) if isinstance(type, Named) else None
+        return found if isinstance(found, Enum) else None
+
+    def scalar(self, type: Type) -> Scalar | None:
+        """The scalar behind a type; for an enum, its integer type."""
+        type = self.resolve(type)
+        if isinstance(type, Scalar):
+            return type
+        found = self.declared.get(type.name) if isinstance(type, Named) else None
+        return found.type if isinstance(found, Enum) else None
+
+    def info(self, type: Type) -> ScalarInfo | None:
+        scalar = self.scalar(type)
+        return self.target.scalars[scalar.name] if scalar else None
+
+    def pointee(self, type: Type) -> Type | None:
+        type = self.resolve(type)
+        return type.pointee if isinstance(type, Pointer) else None
+
+    def callback(self, type: Type) -> Signature | None:
+        """The signature, if the type is a pointer to a function."""
+        pointee = self.pointee(type)
+        resolved = self.resolve(pointee) if pointee else None
+        return resolved if isinstance(resolved, Signature) else None
+
+    def layout(self, type: Type) -> tuple[int, int]:
+        """Size and alignment in bytes."""
+        match type:
+            case Scalar(name):
+                info = self.target.scalars[name]
+                return info.size, info.align
+            case Pointer():
+                return POINTER_SIZE, POINTER_SIZE
+            case Named(name):
+                declaration = self.declared.get(name)
+                if isinstance(declaration, Record):
+                    if declaration.fields is not None:
+                        return declaration.size, declaration.align
+                elif declaration is not None:
+                    size, align = self.layout(declaration.type)
+                    return size, isinstance(declaration, Typedef) and declaration.align or align
+                raise NoLayout(f"{name} is incomplete")
+            case Qualified(inner, qualifiers):
+                size, align = self.layout(inner)
+                return size, size if "_Atomic" in qualifiers and size in (2, 4, 8, 16) else align
+            case Array(element, length):
+                size, align = self.layout(element)
+                return size * (length or 0), align
+            case Unknown(reason):
+                raise NoLayout(reason)
+        raise NoLayout("void and functions have no size")
+
+    def size(self, type: Type) -> int:
+        return self.layout(type)[0]
+
+    def members(self, record: Record) -> list[Field]:
+        """The named members, with those of anonymous records lifted into their place."""
+        members = []
+        for member in record.fields or ():
+            if member.name:
+                members.append(member)
+            elif member.width is None and (inner := self.record(member.type)):
+                members += [replace(f, offset=f.offset + member.offset) for f in self.members(inner)]
+        return members
+
+
+@dataclass(frozen=True)
+class Api:
+    """Declarations in header order. `versions` lists the releases that have a name, if not all do."""
+
+    target: Target
+    declarations: tuple[Declaration, ...]
+    skipped: tuple[Skipped, ...] = ()
+    versions: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @cached_property
+    def types(self) -> Types:
+        declared = {d.name: d for d in self.declarations if isinstance(d, Typedef | Record | Enum)}
+        return Types(self.target, declared)
+
+    @cached_property
+    def by_name(self) -> dict[str, Declaration]:
+        return {declaration.name: declaration for declaration in self.declarations}
+
+    @cached_property
+    def enumerators(self) -> dict[str, tuple[Enum, Enumerator]]:
+        return {member.name: (enum, member) for enum in self.of(Enum) for member in enum.enumerators}
+
+    @cached_property
+    def _first_typedefs(self) -> dict[str, str]:
+        return {d.type.name: d.name for d in reversed(self.of(Typedef)) if isinstance(d.type, Named)}
+
+    def of(self, kind: type[D]) -> list[D]:
+        return [d for d in self.declarations if isinstance(d, kind)]
+
+    def display_name(self, name: str) -> str:
+        """What people call a record or an enum: its first typedef, or else its tag."""
+        if " " not in name:
+            return name
+        return self._first_typedefs.get(name) or tag_of(name) or name.partition("@")[2]
+
+    def find_type(self, name: str) -> Named | None:
+        """The type with this typedef name or tag."""
+        for spelling in (name, f"struct {name}", f"union {name}", f"enum {name}"):
+            if spelling in self.types.declared:
+                return Named(spelling)
+        return None
+
+
+def reached(roots: Iterable[Declaration], declared: dict[str, TypeDeclaration]) -> set[str]:
+    """The names of the roots and of every type that they lead to."""
+    pending = list(roots)
+    seen = {root.name for root in pending}
+    visited: set[int] = set()
+    while pending:
+        for type in types_of(pending.pop()):
+            parts = [type.result, *(p.type for p in type.parameters)] if isinstance(type, Signature) else [type]
+            for part in parts:
+                if id(part) in visited:
+                    continue
+                visited.add(id(part))
+                for name in names_in(part):
+                    if name not in seen and name in declared:
+                        seen.add(name)
+                        pending.append(declared[name])
+    return seen

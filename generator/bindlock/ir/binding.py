@@ -1,0 +1,80 @@
+"""What a binding claims about a C API. Readers of Python, Cython and Rust all yield this."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from bindlock.diagnostics import Location, Unchecked
+from bindlock.ir.api import Types
+from bindlock.ir.types import Signature, Type
+
+Language = Literal["ctypes", "cython", "rust", "c"]
+
+
+@dataclass(frozen=True, slots=True)
+class BoundFunction:
+    """A function as a binding declares it.
+
+    `symbol` is what gets linked, unless the declaration goes `through_header`: then a C compiler
+    sees the name, and macros and asm labels apply. A signature with no `argtypes` is not
+    prototyped. Of several `conditional` declarations of one symbol, only one need be right.
+    """
+
+    symbol: str
+    signature: Signature
+    location: Location
+    library: str = ""
+    through_header: bool = False
+    default_result: bool = False
+    result_used: bool = True
+    optional: bool = False
+    conditional: bool = False
+    misspelt: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class BoundVariable:
+    symbol: str
+    type: Type
+    location: Location
+    library: str = ""
+    through_header: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class BoundConstant:
+    """A value of None leaves it to the C compiler."""
+
+    name: str
+    value: int | float | bytes | str | None
+    location: Location
+
+
+@dataclass(frozen=True, slots=True)
+class ConstantGroup:
+    """The constants of a module, of a class that may mirror a C enum, or of a declared C enum."""
+
+    name: str
+    kind: Literal["module", "class", "enum"]
+    constants: tuple[BoundConstant, ...]
+    location: Location
+
+
+@dataclass
+class Binding:
+    """A type's name may end in `#n`, to keep apart types that share one.
+
+    The C compiler lays out a `partial` record, so it may leave members out or reorder them.
+    """
+
+    language: Language
+    types: Types
+    functions: list[BoundFunction] = field(default_factory=list)
+    variables: list[BoundVariable] = field(default_factory=list)
+    groups: list[ConstantGroup] = field(default_factory=list)
+    partial: set[str] = field(default_factory=set)
+    unchecked: list[Unchecked] = field(default_factory=list)
+
+
+def bare_name(name: str) -> str:
+    """`point` for `struct point#2`."""
+    return name.rpartition(" ")[2].partition("#")[0]

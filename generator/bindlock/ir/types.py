@@ -1,0 +1,104 @@
+"""C types. Typedefs, records and enums are referred to by name, so no type holds a cycle."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+
+@dataclass(frozen=True, slots=True)
+class Void:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Scalar:
+    """A built-in type or a standard typedef, by its C spelling. The target gives its size."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Named:
+    """A typedef (`name_t`), a tagged type (`struct name`) or an untagged one (`struct @name_t`)."""
+
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Qualified:
+    type: Type
+    qualifiers: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Pointer:
+    pointee: Type
+
+
+@dataclass(frozen=True, slots=True)
+class Array:
+    element: Type
+    length: int | None
+
+
+@dataclass(frozen=True, slots=True)
+class Parameter:
+    """`direction` is what the doc comment says: in, out or inout. An array has decayed to a
+    pointer, and `extent` is its declared length (0 if it gave none)."""
+
+    name: str | None
+    type: Type
+    direction: str | None = None
+    extent: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    """A function type. One declared with `()` is not `prototyped`."""
+
+    result: Type
+    parameters: tuple[Parameter, ...]
+    variadic: bool = False
+    prototyped: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Unknown:
+    """A type that a reader could not work out. `name` is what the source called it."""
+
+    reason: str = field(compare=False)
+    name: str | None = None
+
+
+Type: TypeAlias = Void | Scalar | Named | Qualified | Pointer | Array | Signature | Unknown
+
+VOID = Void()
+INT = Scalar("int")
+CHAR = Scalar("char")
+VOID_POINTER = Pointer(VOID)
+
+
+def const(type: Type) -> Type:
+    return Qualified(type, ("const",))
+
+
+def unqualified(type: Type) -> Type:
+    return type.type if isinstance(type, Qualified) else type
+
+
+def names_in(type: Type, through_pointers: bool = True) -> list[str]:
+    """The typedefs, records and enums that a type mentions."""
+    match type:
+        case Named(name):
+            return [name]
+        case Qualified(inner) | Array(inner):
+            return names_in(inner, through_pointers)
+        case Pointer(pointee) if through_pointers:
+            return names_in(pointee)
+        case Signature(result, parameters):
+            names = names_in(result, through_pointers)
+            for parameter in parameters:
+                names += names_in(parameter.type, through_pointers)
+            return names
+    return []

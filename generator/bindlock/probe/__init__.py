@@ -1,0 +1,1 @@
+"""Questions to the C compiler and to the shared library."""

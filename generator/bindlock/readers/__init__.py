@@ -1,0 +1,1 @@
+"""Headers and bindings in, IR out. No reader runs what it reads."""

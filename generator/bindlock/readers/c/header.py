@@ -1,0 +1,241 @@
+"""Choose what to read from a translation unit, and gather it into an `Api`."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+from functools import partial
+
+from bindlock.diagnostics import Finding, Location
+from bindlock.ir.api import Api
+from bindlock.ir.declarations import Alias, Constant, Declaration, Enum, Function, Skipped, Variable, types_of
+from bindlock.ir.target import Target
+from bindlock.ir.types import Array, Named, Pointer, Qualified, Signature, Type
+from bindlock.readers.c import literals
+from bindlock.readers.c.defaults import default_arguments, source_without
+from bindlock.readers.c.expressions import NOT_CONSTANT, evaluate
+from bindlock.readers.c.index import Site, index_of
+from bindlock.readers.c.macros import expand
+from bindlock.readers.c.preprocess import preprocess
+from bindlock.readers.c.scope import Scope, require_plain
+from bindlock.readers.c.tokens import Unsupported
+from bindlock.toolchain import Compiler, Headers
+
+# Given a name and its symbol (None for a type or a macro): the reason to leave it out, if any.
+Filter = Callable[[str, str | None], str | None]
+
+_FORWARDS = re.compile(r"\(?(\w+)\((.*?)\)\)?")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`source` is a translation unit in which a compiler sees the same declarations."""
+
+    api: Api
+    files: tuple[str, ...]
+    macros: Collection[str]
+    source: str
+    notes: tuple[Finding, ...]
+
+
+class HeaderReader:
+    """Preprocesses once; `read` may then be called again with more refusals."""
+
+    def __init__(self, headers: Headers, compiler: Compiler, target: Target) -> None:
+        self.compiler, self.target = compiler, target
+        self.unit = preprocess(headers, compiler)
+        self.index = index_of(self.unit)
+        self.source, self.notes = headers.source(), []
+        if defaults := default_arguments(self.unit, self.index):
+            spans = [span for found in defaults.values() for span in found]
+            self.source = source_without(self.unit, spans, len(self.unit.tokens.text))
+            for name, found in defaults.items():
+                location = self.unit.tokens.location(found[0][0])
+                message = "the header gives a C++ default argument; a caller through C must pass it"
+                self.notes.append(Finding("default-argument", "note", name, message, header_location=location))
+
+    def read(
+        self, leave_out: Filter | None = None, also: Collection[str] = (), refused: dict[str, str] | None = None
+    ) -> Reading:
+        """`also` names declarations to read even if they are not in the library's own headers."""
+        scope = Scope(self.unit, self.index, self.target, refused or {})
+        api = _Gathering(scope, self.compiler, leave_out or (lambda name, symbol: None), also).api()
+        return Reading(api, tuple(self.unit.own), self.unit.macros, self.source, tuple(self.notes))
+
+
+class _Gathering:
+    def __init__(self, scope: Scope, compiler: Compiler, leave_out: Filter, also: Collection[str]) -> None:
+        self.scope, self.compiler, self.leave_out, self.also = scope, compiler, leave_out, also
+        self.unit, self.index, self.tokens = scope.unit, scope.index, scope.tokens
+        self.found: dict[str, Declaration] = {}
+        self.skipped = {skipped.name: skipped for skipped in self.index.unreadable}
+
+    def api(self) -> Api:
+        own = self.unit.own
+        for name, sites in self.index.sites.items():
+            places = [self.tokens.location(site.declarator.position) for site in sites]
+            location = next((place for place in places if place.file in own), None)
+            if location or name in self.also:
+                self._ordinary(name, sites, location or places[0])
+        for name, tagged in list(self.index.tagged.items()):
+            location = self.tokens.location(tagged.start)
+            if location.file in own and "." not in name and self._wants_tagged(name):
+                self._attempt(name, tagged.keyword, location, partial(self._tagged, name))
+        self._macros()
+        self._close()
+        positions = self.scope.positions
+        ordered = sorted(self.found.values(), key=lambda declaration: positions[declaration.name])
+        reached = [skipped for skipped in self.scope.left_opaque if skipped.name in self.found]
+        skipped = [s for s in self.skipped.values() if s.name not in self.found] + reached
+        return Api(self.scope.types.target, tuple(ordered), tuple(skipped))
+
+    def _wants_tagged(self, name: str) -> bool:
+        """An enum is wanted for its own name, or, if it has none, for any member's."""
+        names, body = [name.partition(" ")[2].lstrip("@")], self.index.tagged[name].body
+        if body and name.startswith("enum @") and names[0] in self.index.enumerators:
+            names = [self.tokens.text[start] for start, _ in self.tokens.split(",", *body)]
+        return None in [self.leave_out(each, None) for each in names]
+
+    def _attempt(self, name: str, kind: str, location: Location, build: Callable[[], Declaration | None]) -> None:
+        try:
+            if name in self.scope.refused and " " not in name:
+                raise Unsupported(self.scope.refused[name])
+            if declaration := build():
+                self.found[declaration.name] = declaration
+        except Unsupported as error:
+            self.skipped[name] = Skipped(name, kind, str(error).removeprefix(f"it uses {name}: "), location)
+        except RecursionError:
+            self.skipped[name] = Skipped(name, kind, "it goes past the nesting limit", location)
+
+    def _tagged(self, name: str) -> Declaration:
+        self.scope.tagged(name)
+        return self.scope.types.declared[name]
+
+    def _ordinary(self, name: str, sites: list[Site], location: Location) -> None:
+        is_typedef = "typedef" in sites[0].specifiers.storage
+        kind = "typedef" if is_typedef else "function" if "X ()" in sites[0].declarator.shape else "variable"
+        self._attempt(name, kind, location, partial(self._typedef if is_typedef else self._object, name, sites, location))
+
+    def _typedef(self, name: str, sites: list[Site], location: Location) -> Declaration | None:
+        if reason := self.leave_out(name, None):
+            raise Unsupported(reason)
+        self.scope.typedef(name)
+        return self.scope.types.declared.get(name)
+
+    def _object(self, name: str, sites: list[Site], location: Location) -> Declaration:
+        """A function, a variable or a `static const` value."""
+        storage = {word for site in sites for word in site.specifiers.storage}
+        label = self._label(name, sites)
+        if "static" in storage and any(site.has_body for site in sites):
+            raise Unsupported("it is static inline, so it has no symbol")
+        if all("inline" in site.specifiers.storage for site in sites):
+            raise Unsupported("it is only defined inline, so it has no symbol")
+        if reason := self.leave_out(name, None if "static" in storage else label or name):
+            raise Unsupported(reason)
+        require_plain(name)
+        self.scope.positions[name] = sites[0].declarator.position
+        if "static" in storage:
+            if not sites[-1].declarator.initializer:
+                raise Unsupported("it is static, so it has no symbol")
+            return Constant(name, *self.scope.named_value(name), location)
+        if "thread" in storage:
+            raise Unsupported("it is thread-local")
+        types = [self.scope.declared_type(site.specifiers, site.declarator) for site in sites]
+        signatures = [s for s in map(self.scope.types.resolve, types) if isinstance(s, Signature)]
+        if not signatures:
+            return Variable(name, max(types, key=lambda t: isinstance(t, Array) and bool(t.length)), label, location)
+        best = max(signatures, key=lambda s: (s.prototyped, sum(bool(p.name) for p in s.parameters)))
+        return Function(name, best, label, location)
+
+    def _label(self, name: str, sites: list[Site]) -> str | None:
+        for site in sites:
+            for start, end in site.declarator.attributes.get("asm", ()):
+                raw = literals.string(self.tokens.text[start:end])
+                label = raw.decode("latin-1") if isinstance(raw, bytes) else raw
+                if self.scope.types.target.system == "macos":
+                    label = label.removeprefix("_")
+                if not re.fullmatch(r"[\w.$]+", label, re.ASCII):
+                    raise Unsupported("its asm label is not a plain symbol")
+                return None if label == name else label
+        return self.unit.renames.get(name)
+
+    def _macros(self) -> None:
+        constants = []
+        for name, macro in self.unit.macros.items():
+            if macro.file not in self.unit.own and name not in self.also:
+                continue
+            self.scope.positions.setdefault(name, macro.position)
+            if macro.parameters is not None:
+                if name not in self.index.sites:
+                    self._attempt(name, "macro", macro.location, partial(self._forwarding, name))
+            elif not macro.body:
+                self.skipped.setdefault(name, Skipped(name, "macro", "it has no value", macro.location))
+            elif macro.body != name:
+                constants.append(name)
+        expansions = expand(constants, self.unit.macros, self.compiler)
+        for name in constants:
+            # From here on C code sees the macro, and not what was declared under its name.
+            hidden = self.found.pop(name, None) if expansions[name] != [name] else None
+            self._attempt(name, "macro", self.unit.macros[name].location, partial(self._macro, name, expansions[name]))
+            if hidden and name in self.scope.types.declared:
+                self.found[name] = hidden
+
+    def _alias(self, name: str, target: str) -> Alias:
+        if target not in self.found:
+            raise Unsupported(f"it stands for {target}, which is not bound")
+        self.leave_out(name, None)
+        self.scope.positions[name] = max(self.scope.positions[target], self.unit.macros[name].position)
+        return Alias(name, target, self.unit.macros[name].location)
+
+    def _forwarding(self, name: str) -> Alias:
+        """`#define f(a, b) f_v2(a, b)` is a rename too."""
+        macro = self.unit.macros[name]
+        found = _FORWARDS.fullmatch(macro.body.replace(" ", ""))
+        arguments = re.sub(r"\((\w+)\)", r"\1", found[2]) if found else None
+        if not found or arguments != (macro.parameters or "").replace(" ", "") or "." in (arguments or ""):
+            raise Unsupported("it is a function-like macro")
+        if not isinstance(self.found.get(found[1]), Function):
+            raise Unsupported("it is a function-like macro")
+        require_plain(name)
+        return self._alias(name, found[1])
+
+    def _macro(self, name: str, words: list[str] | str) -> Declaration | None:
+        require_plain(name)
+        if words == [name]:
+            return None
+        if len(words) == 1 and words[0] in self.index.sites and not isinstance(self.found.get(words[0]), Constant):
+            return self._alias(name, words[0])
+        if reason := self.leave_out(name, None) or (words if isinstance(words, str) else None):
+            raise Unsupported(reason)
+        if not words:
+            raise Unsupported("it has no value")
+        if self.index.splitter.starts_type(start := self.tokens.append(list(words))[0]):
+            raise Unsupported(NOT_CONSTANT)
+        type, value = evaluate(self.scope, start, start + len(words))
+        if name in self.index.enumerators and self.scope.named_value(name).value == value:
+            return None
+        return Constant(name, type, value, self.unit.macros[name].location)
+
+    def _close(self) -> None:
+        """Add every type that the declarations reach."""
+        pending = [type for declaration in self.found.values() for type in types_of(declaration)]
+        seen: set[int] = set()
+        while pending:
+            type: Type = pending.pop()
+            if id(type) in seen:
+                continue
+            seen.add(id(type))
+            match type:
+                case Named(name) if name not in self.found:
+                    if " " in name:
+                        self.scope.tagged(name)
+                    self.found[name] = self.scope.types.declared[name]
+                    pending += types_of(self.found[name])
+                case Pointer(inner) | Qualified(inner) | Array(inner):
+                    pending.append(inner)
+                case Signature(result, parameters):
+                    pending.append(result)
+                    pending += [parameter.type for parameter in parameters]
+        for name, declaration in self.found.items():
+            if isinstance(declaration, Enum) and any(e.name in self.found for e in declaration.enumerators):
+                visible = tuple(e for e in declaration.enumerators if e.name not in self.found)
+                self.found[name] = replace(declaration, enumerators=visible)

@@ -1,0 +1,99 @@
+"""Find where each name is declared, without parsing more than that takes."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from bindlock.diagnostics import BindlockError
+from bindlock.ir.declarations import Skipped
+from bindlock.ir.types import VOID_POINTER, Scalar, Type
+from bindlock.readers.c.preprocess import CPLUSPLUS_HINT, Unit
+from bindlock.readers.c.splitter import NOT_DECLARATIONS, TAGS, Declarator, Specifiers, Splitter, Tagged
+from bindlock.readers.c.tokens import Unsupported, is_word
+
+BUILT_IN: dict[str, Type] = {
+    "__builtin_va_list": Scalar("va_list"),
+    "__int128_t": Scalar("__int128"),
+    "__uint128_t": Scalar("unsigned __int128"),
+    "_Float16": Scalar("_Float16"),
+    "bool": Scalar("_Bool"),
+    "nullptr_t": VOID_POINTER,
+}
+_CPLUSPLUS = frozenset(("namespace", "template", "class", "using"))
+
+
+class Site(NamedTuple):
+    specifiers: Specifiers
+    declarator: Declarator
+    has_body: bool
+
+
+@dataclass
+class Index:
+    """`tagged` has the definition of each record and enum, or else its first mention."""
+
+    splitter: Splitter
+    typedefs: set[str]
+    sites: dict[str, list[Site]] = field(default_factory=dict)
+    tagged: dict[str, Tagged] = field(default_factory=dict)
+    names_at: dict[int, str] = field(default_factory=dict)
+    enumerators: dict[str, str] = field(default_factory=dict)
+    unreadable: list[Skipped] = field(default_factory=list)
+
+
+def index_of(unit: Unit) -> Index:
+    typedefs = set(BUILT_IN)
+    index = Index(Splitter(unit.tokens, typedefs), typedefs)
+    splitter, text = index.splitter, unit.tokens.text
+    for start, end in splitter.top_level():
+        if text[start] in NOT_DECLARATIONS:
+            continue
+        _refuse_cplusplus(unit, index, start, end)
+        specifiers = splitter.specifiers(start, end)
+        try:
+            declarators = splitter.declarators(specifiers.end, end)
+        except Unsupported as error:
+            declarators, location = [], unit.tokens.location(start)
+            if location.file in unit.own:
+                name = next(filter(is_word, text[specifiers.end : end]), text[start])
+                index.unreadable.append(Skipped(name, "declaration", str(error), location))
+        for declarator in declarators:
+            if declarator.name:
+                index.sites.setdefault(declarator.name, []).append(Site(specifiers, declarator, text[end] == "{"))
+                if "typedef" in specifiers.storage:
+                    typedefs.add(declarator.name)
+        if (tagged := specifiers.tagged) and not tagged.tag and declarators:
+            first = min(declarators, key=lambda declarator: declarator.shape != "X")
+            index.names_at[tagged.start] = f"{tagged.keyword} @{first.name}"
+        if not TAGS.isdisjoint(text[start:end]):
+            for position in range(start, end):
+                if text[position] in TAGS:
+                    _add_tagged(index, splitter.tagged(position))
+    return index
+
+
+def _add_tagged(index: Index, tagged: Tagged) -> None:
+    text = index.splitter.text
+    name = f"{tagged.keyword} {tagged.tag}" if tagged.tag else index.names_at.get(tagged.start)
+    if tagged.keyword == "enum" and tagged.body:
+        members = [text[start] for start, _ in index.splitter.tokens.split(",", *tagged.body)]
+        name = name or f"enum @{members[0] if members else ''}"
+        index.enumerators.update(dict.fromkeys(members, name))
+    if name:
+        index.names_at[tagged.start] = name
+        if tagged.body or name not in index.tagged:
+            index.tagged[name] = tagged
+
+
+def _refuse_cplusplus(unit: Unit, index: Index, start: int, end: int) -> None:
+    text = unit.tokens.text
+    first, second = text[start], text[start + 1]
+    if first in _CPLUSPLUS and first not in index.typedefs:
+        sign = first
+    elif (first, second) in (("enum", "class"), ("enum", "struct"), ("extern", '"C"'), ("extern", '"C++"')):
+        sign = f"{first} {second}"
+    elif "::" in text[start:end] and "[" not in text[start:end]:
+        sign = "::"
+    else:
+        return
+    file, line = unit.tokens.place(start)
+    raise BindlockError(f"this is C++, not C: it uses `{sign}`", file=file, line=line, hint=CPLUSPLUS_HINT)

@@ -1,0 +1,76 @@
+"""Expand object-like macros with the real preprocessor, once it is safe to."""
+
+import re
+
+from bindlock import limits
+from bindlock.readers.c.preprocess import Macro
+from bindlock.readers.c.tokens import TOKEN
+from bindlock.toolchain import Compiler
+
+# Output must be the same bytes on every machine and every day.
+_VOLATILE = re.compile(
+    r"__(?:DATE|TIME|TIMESTAMP|FILE|FILE_NAME|BASE_FILE|LINE|COUNTER|INCLUDE_LEVEL|VERSION|STDC_VERSION)__"
+    r"|__GNUC\w*|__clang\w*|__GLIBC\w*"
+)
+_MARK = "__bindlock_next__"
+
+
+def expand(names: list[str], macros: dict[str, Macro], compiler: Compiler) -> dict[str, list[str] | str]:
+    """Each macro's tokens, or the reason that it has none."""
+    survey = _Survey(macros)
+    results: dict[str, list[str] | str] = {}
+    pending = []
+    for name in names:
+        words = TOKEN.findall(macros[name].body)
+        try:
+            size, fault = survey.measure(name)
+        except RecursionError:
+            size, fault = 0, "its macros go past the nesting limit"
+        if size > limits.MACRO_TOKENS:
+            results[name] = f"its expansion goes past the limit of {limits.MACRO_TOKENS} tokens"
+        elif fault:
+            results[name] = fault
+        elif any(word in macros or word in ("#", "_Pragma") for word in words):
+            pending.append(name)
+        else:
+            results[name] = words
+    if pending:
+        definitions = "".join(m.definition(name) for name, m in macros.items() if m.file != "<built-in>")
+        results.update(_run(definitions, pending, compiler))
+    return results
+
+
+def _run(definitions: str, names: list[str], compiler: Compiler) -> dict[str, list[str] | str]:
+    source = definitions + "".join(f"{_MARK} {name}\n" for name in names)
+    output = compiler.preprocess(source.encode("latin-1").decode(errors="surrogateescape"), ["-P", "-w"]).output
+    pieces = re.sub(r"(?m)^#pragma.*", "", (output or b"").decode("latin-1")).split(_MARK)[1:]
+    if len(pieces) == len(names):
+        return {name: TOKEN.findall(piece) for name, piece in zip(names, pieces, strict=True)}
+    if len(names) == 1:
+        return {names[0]: "the preprocessor can't expand it alone"}
+    half = len(names) // 2
+    return _run(definitions, names[:half], compiler) | _run(definitions, names[half:], compiler)
+
+
+class _Survey:
+    """Estimates how many tokens a macro expands to, without expanding it."""
+
+    def __init__(self, macros: dict[str, Macro]) -> None:
+        self.macros = macros
+        self.known: dict[str, tuple[int, str | None]] = {}
+
+    def measure(self, name: str) -> tuple[int, str | None]:
+        if name not in self.known:
+            self.known[name] = (1, None)
+            words = TOKEN.findall(self.macros[name].body)
+            size, fault = len(words), None
+            if words.count("(") != words.count(")"):
+                fault = "it is not a constant expression"
+            for word in words:
+                if word.startswith("__") and _VOLATILE.fullmatch(word):
+                    fault = f"it depends on {word}, which differs from build to build"
+                elif word in self.macros:
+                    inner, inner_fault = self.measure(word)
+                    size, fault = size + inner, fault or inner_fault
+            self.known[name] = (size, fault)
+        return self.known[name]

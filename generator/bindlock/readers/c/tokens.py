@@ -1,0 +1,92 @@
+"""Preprocessed C as one list of tokens, with brackets paired so that a group is skipped in a step."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from bindlock import limits
+from bindlock.diagnostics import BindlockError, Location
+
+Span = tuple[int, int]
+
+TOKEN = re.compile(
+    r"""(?:u8|[LuU])?(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)++')"""
+    r"|[A-Za-z_$\\\x80-\xff][\w$\\\x80-\xff]*"
+    r"|[(),;*]"
+    r"|\.?\d(?:[eEpP][+-]|[\w.])*"
+    r"|\.\.\.|<<|>>|<=|>=|==|!=|&&|\|\||->|::|\+\+|--|\S",
+    re.ASCII,
+)
+OPENERS = {"(": ")", "[": "]", "{": "}"}
+_BRACKETS = frozenset("()[]{}")
+
+
+class Unsupported(Exception):
+    """One declaration can't be read or bound. The message says why."""
+
+
+def is_word(token: str) -> bool:
+    return (token[:1].isalpha() or token[:1] in ("_", "$", "\\") or token[:1] > "~") and token[-1] not in "\"'"
+
+
+class Tokens:
+    def __init__(self) -> None:
+        self.text: list[str] = []
+        self.partner: dict[int, int] = {}
+        self.line_starts: list[int] = []
+        self.lines: list[tuple[str, int]] = []
+
+    def place(self, index: int) -> tuple[str, int]:
+        return self.lines[max(bisect_right(self.line_starts, index) - 1, 0)] if self.lines else ("", 0)
+
+    def location(self, index: int) -> Location:
+        return Location(*self.place(index))
+
+    def pair_brackets(self) -> None:
+        """Call once the header's tokens are all in."""
+        if fault := self._pair(0):
+            file, line = self.place(fault[0])
+            raise BindlockError(fault[1], file=file, line=line, hint="Check that a C compiler accepts it.")
+        self.text.append(";")
+
+    def append(self, words: list[str]) -> Span:
+        """Add an expression that is no part of the header's own stream, such as a macro's body."""
+        start = len(self.text)
+        self.text += words
+        fault = self._pair(start)
+        self.text.append(";")
+        if fault:
+            raise Unsupported(fault[1])
+        return start, len(self.text) - 1
+
+    def _pair(self, start: int) -> tuple[int, str] | None:
+        text, partner = self.text, self.partner
+        stack: list[int] = []
+        for index in [i for i, token in enumerate(text[start:], start) if token in _BRACKETS]:
+            token = text[index]
+            if token in OPENERS:
+                stack.append(index)
+                if len(stack) > limits.NESTING:
+                    return index, f"brackets go past the nesting limit of {limits.NESTING}"
+            elif stack and OPENERS[text[stack[-1]]] == token:
+                opener = stack.pop()
+                partner[opener], partner[index] = index, opener
+            else:
+                return index, f"unbalanced {token}"
+        return (stack[-1], f"unclosed {text[stack[-1]]}") if stack else None
+
+    def find(self, wanted: tuple[str, ...], start: int, end: int) -> int:
+        """The first of these tokens outside brackets, or `end`."""
+        text = self.text
+        while start < end and text[start] not in wanted:
+            start = self.partner[start] + 1 if text[start] in OPENERS else start + 1
+        return min(start, end)
+
+    def split(self, separator: str, start: int, end: int) -> Iterator[Span]:
+        """The non-empty runs between separators outside brackets."""
+        wanted = (separator,)
+        while start < end:
+            stop = self.find(wanted, start, end)
+            if stop > start:
+                yield start, stop
+            start = stop + 1

@@ -1,0 +1,1 @@
+"""Where headers come from: a wheel, a git revision or a folder."""

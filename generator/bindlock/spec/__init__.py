@@ -1,0 +1,1 @@
+"""TOML in, a validated spec out. docs/spec.md describes every key."""

@@ -1,0 +1,172 @@
+"""Run a C compiler, within limits, on a set of headers."""
+
+import os
+import re
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from bindlock import limits
+from bindlock.diagnostics import BindlockError
+
+_EXHAUSTED = re.compile(r"out of memory|bad_alloc|memory exhausted|cannot allocate|time limit|size limit|Killed")
+
+
+@dataclass(frozen=True)
+class Headers:
+    """Entry headers, and what the compiler needs to read them."""
+
+    files: tuple[Path, ...]
+    include: tuple[Path, ...] = ()
+    defines: tuple[str, ...] = ()
+    preludes: tuple[Path, ...] = ()
+
+    def flags(self) -> list[str]:
+        # Each value is glued to its flag or made absolute, so none can be taken for an option.
+        flags = [f"-I{folder.absolute()}" for folder in self.include]
+        flags += [f"-D{define}" for define in self.defines]
+        for folder in dict.fromkeys(file.absolute().parent for file in self.files):
+            flags += ["-idirafter", str(folder)]
+        return flags
+
+    def source(self) -> str:
+        """A translation unit that includes them."""
+        paths = [str(file.absolute()) for file in (*self.preludes, *self.files)]
+        for path in paths:
+            if '"' in path or "\n" in path or "\r" in path:
+                raise BindlockError(f"C can't include {path!r}", hint="Rename it without quotes or line ends.")
+        return "".join(f'#include "{path}"\n' for path in paths)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`output` is None if the compiler failed."""
+
+    output: bytes | None
+    messages: str
+
+
+@dataclass(frozen=True)
+class Compiler:
+    command: tuple[str, ...]
+    is_zig: bool = False
+
+    def preprocess(self, source: str, flags: Sequence[str]) -> Outcome:
+        return self._run(source, ["-E", *flags], limits.PREPROCESSOR_SECONDS, limits.PREPROCESSED_BYTES)
+
+    def compile(self, source: str, flags: Sequence[str]) -> Outcome:
+        """Compile to an object file, reporting every error and no warning."""
+        if self.is_clang:
+            quiet = ["-ferror-limit=0", "-fno-caret-diagnostics", "-fno-spell-checking"]
+        else:
+            quiet = ["-fno-diagnostics-show-caret", "-ftrack-macro-expansion=0"]
+        arguments = ["-c", "-w", "-g0", "-fno-lto", *quiet, *flags]
+        return self._run(source, arguments, limits.COMPILER_SECONDS, 8 * limits.PREPROCESSED_BYTES)
+
+    @property
+    def is_clang(self) -> bool:
+        return self.is_zig or "__clang__" in predefined(self)
+
+    def _run(self, source: str, arguments: list[str], seconds: int, output_bytes: int) -> Outcome:
+        # `ulimit -f` counts in 512 bytes; a system that lacks one of these limits goes without it.
+        bounds = f"-t {seconds}", f"-f {output_bytes // 512}", f"-d {limits.COMPILER_MEMORY_BYTES // 1024}", "-c 0"
+        script = "".join(f"ulimit {bound} 2>/dev/null; " for bound in bounds) + 'exec "$@"'
+        with tempfile.TemporaryDirectory(prefix="bindlock-") as folder:
+            unit, output = Path(folder, "unit.c"), Path(folder, "unit.out")
+            unit.write_bytes(source.encode(errors="surrogateescape"))
+            command = ["/bin/sh", "-c", script, "sh", *self.command, *arguments, str(unit), "-o", str(output)]
+            environment = {**os.environ, "LC_ALL": "C", "ZIG_LOCAL_CACHE_DIR": folder}
+            status, errors = _wait(command, environment, 4 * seconds)
+            messages = errors.decode(errors="replace").replace(str(unit), "unit.c")
+            if status == 0 and output.exists():
+                return Outcome(output.read_bytes(), messages)
+        if status < 0 or _EXHAUSTED.search(messages[-2000:]) or "frontend command failed" in messages:
+            raise BindlockError(
+                f"the C compiler ran past a limit ({seconds} s, {limits.COMPILER_MEMORY_BYTES >> 20} MiB of "
+                f"memory, {output_bytes >> 20} MiB of output)",
+                hint="Look for a macro that expands without bound, or a header that includes itself.",
+            )
+        return Outcome(None, messages)
+
+
+def _wait(command: list[str], environment: dict[str, str], seconds: int) -> tuple[int, bytes]:
+    """Run to the end; on a timeout or an interrupt, stop the compiler's children too."""
+    null, errors = subprocess.DEVNULL, b""
+    process = subprocess.Popen(
+        command, stdin=null, stdout=null, stderr=subprocess.PIPE, env=environment, start_new_session=True
+    )
+    try:
+        errors = process.communicate(timeout=seconds)[1]
+    except subprocess.TimeoutExpired:
+        pass
+    finally:
+        if process.returncode is None:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.communicate()
+    return process.returncode, errors
+
+
+@cache
+def predefined(compiler: Compiler) -> frozenset[str]:
+    """The names of the macros that the compiler defines."""
+    outcome = compiler.preprocess("", ["-dM"])
+    if outcome.output is None:
+        raise BindlockError(
+            f"{shlex.join(compiler.command)} doesn't work as a C compiler: {outcome.messages.strip()[:300]}",
+            hint="Set CC to gcc or clang.",
+        )
+    return frozenset(re.findall(r"#define (\w+)", outcome.output.decode(errors="replace")))
+
+
+def target_of(compiler: Compiler) -> str:
+    macros = predefined(compiler)
+    machine = "x86_64" if "__x86_64__" in macros else "aarch64" if "__aarch64__" in macros else "other"
+    return f"{machine}-" + ("windows-gnu" if "_WIN32" in macros else "macos" if "__APPLE__" in macros else "linux-gnu")
+
+
+@cache
+def default_folders(compiler: Compiler) -> frozenset[str]:
+    """Where the compiler looks for `<...>` with no flags."""
+    listing = compiler.preprocess("", ["-v"]).messages.partition("<...> search starts here:")[2]
+    found = [line.strip() for line in listing.partition("End of search list")[0].splitlines()]
+    return frozenset(os.path.realpath(folder) for folder in (*found, "/usr/include", "/usr/local/include") if folder)
+
+
+def _zig(target: str | None) -> Compiler | None:
+    found = find_spec("ziglang")
+    if found is None or found.origin is None:
+        return None
+    # Without -O2 and -UNDEBUG, zig defines debug macros and turns sanitizers on.
+    flags = ("-target", target) if target else ()
+    return Compiler((str(Path(found.origin).with_name("zig")), "cc", "-O2", "-UNDEBUG", *flags), is_zig=True)
+
+
+def find_compiler(target: str | None = None) -> Compiler:
+    """$CC or the system's compiler, if it builds for the target; otherwise zig."""
+    native: Compiler | None = None
+    if chosen := os.environ.get("CC", "").strip():
+        try:
+            command = [chosen] if os.path.isfile(chosen) else shlex.split(chosen)
+        except ValueError:
+            command = [chosen]
+        if not shutil.which(command[0]):
+            raise BindlockError(f"the C compiler {command[0]!r} ($CC) was not found", hint="Install it, or unset CC.")
+        native = Compiler(tuple(command))
+    elif name := next(filter(shutil.which, ("cc", "gcc", "clang")), None):
+        native = Compiler((name,))
+    if native and target in (None, target_of(native)):
+        return native
+    if zig := _zig(target):
+        return zig
+    raise BindlockError(
+        f"no C compiler for {target} was found" if native else "no C compiler was found",
+        hint=f"Install gcc or clang and set CC, or run: {Path(sys.executable).name} -m pip install ziglang",
+    )
