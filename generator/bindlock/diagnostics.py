@@ -1,7 +1,7 @@
 """What bindlock has to say: failures, findings, and declarations it could not check."""
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Severity = Literal["error", "warning", "note"]
@@ -10,9 +10,7 @@ Severity = Literal["error", "warning", "note"]
 class BindlockError(Exception):
     """The job could not be done. The message gives the place, the cause and the remedy."""
 
-    def __init__(
-        self, cause: str, *, file: object = None, line: int | None = None, hint: str | None = None
-    ) -> None:
+    def __init__(self, cause: str, *, file: object = None, line: int | None = None, hint: str | None = None) -> None:
         place = "" if file is None else f"{file}:{line}: " if line else f"{file}: "
         super().__init__(f"{place}{cause}" + (f"\n  {hint}" if hint else ""))
 
@@ -50,6 +48,37 @@ class Unchecked:
     reason: str
     location: Location | None = None
     foreign: bool = False
+
+
+@dataclass
+class Report:
+    """The result of `check`, `audit` or `diff`.
+
+    `checked` counts the declarations really compared. `unbound` names the header's functions that an
+    audited binding lacks. `notes` say what else was done, and `repairs` what to run about a failure.
+    """
+
+    findings: list[Finding] = field(default_factory=list)
+    checked: int = 0
+    unchecked: list[Unchecked] = field(default_factory=list)
+    unbound: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    repairs: list[str] = field(default_factory=list)
+    is_diff: bool = False
+    fails_strictly: bool = False
+
+    @property
+    def failed(self) -> bool:
+        return self.fails_strictly or any(finding.severity == "error" for finding in self.findings)
+
+    def add(self, other: "Report") -> None:
+        self.findings = list(dict.fromkeys(self.findings + other.findings))
+        self.checked += other.checked
+        self.unchecked = list(dict.fromkeys(self.unchecked + other.unchecked))
+        self.unbound += other.unbound
+        self.notes += other.notes
+        self.repairs += other.repairs
+        self.fails_strictly |= other.fails_strictly
 
 
 def printable(text: str) -> str:

@@ -1,5 +1,9 @@
 """Bounds on input, far above any real library. docs/limits.md lists them."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 FILE_BYTES = 64 * 2**20
 PREPROCESSED_BYTES = 32 * 2**20
 PREPROCESSOR_SECONDS = 6
@@ -14,3 +18,14 @@ LOOP_ITERATIONS = 100_000
 VALUE_SIZE = 1_000_000
 CALL_DEPTH = 40
 UNPACKED_BYTES = 8 * 2**30
+
+
+@contextmanager
+def deep_recursion() -> Iterator[None]:
+    """Python's own limit is too low for recursive parsers to reach `NESTING`."""
+    before = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(before, 30 * NESTING))
+    try:
+        yield
+    finally:
+        sys.setrecursionlimit(before)

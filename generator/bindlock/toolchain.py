@@ -20,6 +20,10 @@ from bindlock.diagnostics import BindlockError
 _EXHAUSTED = re.compile(r"out of memory|bad_alloc|memory exhausted|cannot allocate|time limit|size limit|Killed")
 
 
+class NoCompiler(BindlockError):
+    """No C compiler for the target is installed."""
+
+
 @dataclass(frozen=True)
 class Headers:
     """Entry headers, and what the compiler needs to read them."""
@@ -166,7 +170,7 @@ def find_compiler(target: str | None = None) -> Compiler:
         return native
     if zig := _zig(target):
         return zig
-    raise BindlockError(
+    raise NoCompiler(
         f"no C compiler for {target} was found" if native else "no C compiler was found",
         hint=f"Install gcc or clang and set CC, or run: {Path(sys.executable).name} -m pip install ziglang",
     )

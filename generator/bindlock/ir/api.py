@@ -117,7 +117,7 @@ class Types:
                         return declaration.size, declaration.align
                 elif declaration is not None:
                     size, align = self.layout(declaration.type)
-                    return size, isinstance(declaration, Typedef) and declaration.align or align
+                    return size, (isinstance(declaration, Typedef) and declaration.align) or align
                 raise NoLayout(f"{name} is incomplete")
             case Qualified(inner, qualifiers):
                 size, align = self.layout(inner)

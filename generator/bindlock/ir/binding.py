@@ -16,7 +16,8 @@ class BoundFunction:
 
     `symbol` is what gets linked, unless the declaration goes `through_header`: then a C compiler
     sees the name, and macros and asm labels apply. A signature with no `argtypes` is not
-    prototyped. Of several `conditional` declarations of one symbol, only one need be right.
+    prototyped; if they could not be read, `unreadable` says why.
+    Of several `conditional` declarations of one symbol, only one need be right.
     """
 
     symbol: str
@@ -28,6 +29,7 @@ class BoundFunction:
     result_used: bool = True
     optional: bool = False
     conditional: bool = False
+    unreadable: str | None = None
     misspelt: tuple[tuple[str, str], ...] = ()
 
 
@@ -38,6 +40,7 @@ class BoundVariable:
     location: Location
     library: str = ""
     through_header: bool = False
+    optional: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,9 +64,10 @@ class ConstantGroup:
 
 @dataclass
 class Binding:
-    """A type's name may end in `#n`, to keep apart types that share one.
+    """`types` has the header's types under their own names, and the binding's under names that end in `#n`.
 
     The C compiler lays out a `partial` record, so it may leave members out or reorder them.
+    `unreadable` says why a record that has members is given as opaque.
     """
 
     language: Language
@@ -72,7 +76,18 @@ class Binding:
     variables: list[BoundVariable] = field(default_factory=list)
     groups: list[ConstantGroup] = field(default_factory=list)
     partial: set[str] = field(default_factory=set)
+    unreadable: dict[str, str] = field(default_factory=dict)
     unchecked: list[Unchecked] = field(default_factory=list)
+    _named: int = 0
+
+    @property
+    def symbols(self) -> list[BoundFunction | BoundVariable]:
+        return [*self.functions, *self.variables]
+
+    def own_name(self, name: str) -> str:
+        """A name for one of the binding's types, apart from every other."""
+        self._named += 1
+        return f"{name}#{self._named}"
 
 
 def bare_name(name: str) -> str:

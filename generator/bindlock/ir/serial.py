@@ -8,6 +8,7 @@ import math
 import re
 from typing import Any
 
+from bindlock import limits
 from bindlock.ir.api import Api
 from bindlock.ir.declarations import (
     Alias,
@@ -22,11 +23,10 @@ from bindlock.ir.declarations import (
     Skipped,
     Typedef,
     Variable,
+    types_of,
 )
 from bindlock.ir.target import TARGETS, Target
 from bindlock.ir.types import VOID, Array, Named, Parameter, Pointer, Qualified, Scalar, Signature, Type, names_in
-from bindlock.ir.declarations import types_of
-from bindlock import limits
 
 _STEP = re.compile(r"\*|\[(\d{0,20})\]|((?:(?:const|volatile|restrict|_Atomic) )+)")
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
@@ -88,7 +88,9 @@ def dump(declaration: Declaration) -> dict[str, Any]:
                 | _present(aligned=f.aligned, packed=f.packed)
                 for f in fields or ()
             ]
-            return _present(record=name, size=size, align=align, packed=packed, pack=pack, aligned=aligned, fields=members)
+            return _present(
+                record=name, size=size, align=align, packed=packed, pack=pack, aligned=aligned, fields=members
+            )
         case Enum(name, scalar, enumerators):
             return {"enum": name, "type": scalar.name, "members": [[e.name, e.value] for e in enumerators]}
         case Constant(name, type, value):

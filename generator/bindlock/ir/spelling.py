@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 
-from bindlock.ir.types import Array, Named, Pointer, Qualified, Scalar, Signature, Type, Unknown
+from bindlock.ir.types import Array, Named, Pointer, Qualified, Scalar, Signature, Type, Unknown, unqualified
 
 Speller = Callable[[Scalar | Named], str]
 
@@ -22,16 +22,14 @@ def spell(type: Type, name: str = "", base: Speller = for_people, parameter_name
                 break
             case Pointer(pointee):
                 name, qualifiers, type = f"*{qualifiers}{name}".rstrip(), "", pointee
-                if isinstance(pointee, Array | Signature):
+                if isinstance(unqualified(pointee), Array | Signature):
                     name = f"({name})"
             case Qualified(inner, words):
                 qualifiers, type = qualifiers + " ".join(words) + " ", inner
             case Array(element, length):
                 name, type = f"{name}[{'' if length is None else length}]", element
             case Signature(result, parameters, variadic, prototyped):
-                parts = [
-                    spell(p.type, parameter_names and p.name or "", base, parameter_names) for p in parameters
-                ]
+                parts = [spell(p.type, (parameter_names and p.name) or "", base, parameter_names) for p in parameters]
                 if variadic:
                     parts.append("...")
                 name, type = f"{name}({', '.join(parts) or ('void' if prototyped else '')})", result

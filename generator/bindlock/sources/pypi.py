@@ -100,4 +100,6 @@ def _unpack(wheel: Path, tree: Path) -> None:
                 with archive.open(member) as source, (tree / path).open("wb") as copy:
                     shutil.copyfileobj(source, copy, 1 << 20)
     except (zipfile.BadZipFile, zlib.error, EOFError) as error:
-        raise BindlockError(f"{wheel.name} is damaged: {error}", hint="Run `pip cache purge`, then try again.") from None
+        raise BindlockError(
+            f"{wheel.name} is damaged: {error}", hint="Run `pip cache purge`, then try again."
+        ) from None

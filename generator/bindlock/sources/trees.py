@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from bindlock.diagnostics import BindlockError
 from bindlock.files import shown
 from bindlock.sources.git import fetch_revision
 from bindlock.sources.pypi import fetch_wheel
 from bindlock.spec.model import Folder, Git, HeaderSet, Source, Wheel
 from bindlock.toolchain import Headers
-from bindlock.diagnostics import BindlockError
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,11 @@ from pathlib import Path
 from typing import cast
 
 from bindlock.diagnostics import Severity
+from bindlock.files import read_text
 from bindlock.ir.target import TARGETS
 from bindlock.rules import RULES
 from bindlock.spec.model import Audit, HeaderSet, Ignore
-from bindlock.spec.table import Table, open_toml
+from bindlock.spec.table import Table, parse_toml
 
 
 def read_header_set(table: Table, key: str) -> HeaderSet:
@@ -48,7 +49,7 @@ def read_audit(table: Table, in_spec: bool = True) -> Audit:
 
 def project_audits(path: Path) -> list[Audit]:
     """The audits in a pyproject.toml: `[tool.bindlock]` itself, or each `[[tool.bindlock.audit]]`."""
-    table = open_toml(path).table("tool").table("bindlock")
+    table = parse_toml(path, read_text(path)).table("tool").table("bindlock")
     if not table:
         return []
     audits = [read_audit(each, in_spec=False) for each in table.tables("audit") or [table]]

@@ -31,7 +31,7 @@ def read_conventions(root: Table) -> Conventions:
 
 
 def _enum(table: Table) -> EnumOptions:
-    return EnumOptions(bool(table.get("flags", bool)), table.get("strip", str))
+    return EnumOptions(bool(table.get("flags", bool)), table.get("strip", str), bool(table.get("constants", bool)))
 
 
 def _status(table: Table) -> Status | None:
@@ -73,10 +73,11 @@ def _function_rule(table: Table) -> Rule:
         params=_by_parameter(table.table("params"), *_ROLE),
         rename=_by_parameter(table.table("rename"), *_NAME),
         status=table.choice("status", "raised", "returned", "none"),
-        result=table.choice("result", "address", "string"),
-        pair=Pair(pair.text("size"), value, pair.text("times"), pair.text("chunks")) if pair else None,
+        result=table.choice("result", "address", "string", "optional_string"),
+        pair=Pair(pair.text("size"), value, pair.text("chunks")) if pair else None,
         keep=table.text("keep"),
         keep_from=table.text("keep_from"),
+        free=table.text("free"),
     )
 
 

@@ -5,10 +5,11 @@ import os
 from pathlib import Path
 
 from bindlock.diagnostics import BindlockError
+from bindlock.files import read_text
 from bindlock.spec.audits import read_audit, read_header_set
 from bindlock.spec.conventions import read_conventions
 from bindlock.spec.model import Crate, Folder, Git, Library, Package, Selection, Source, Spec, Wheel
-from bindlock.spec.table import Table, open_toml
+from bindlock.spec.table import Table, parse_toml
 
 PROJECT = r"[A-Za-z0-9][\w.-]*", "a PyPI project name"
 VERSION = r"\d[\w.+!-]*", "an exact version, such as 1.2.3"
@@ -33,7 +34,11 @@ def require_module_name(name: str) -> str:
 
 
 def load_spec(path: Path) -> Spec:
-    root = open_toml(path)
+    return parse_spec(path, read_text(path))
+
+
+def parse_spec(path: Path, text: str) -> Spec:
+    root = parse_toml(path, text)
     for key in ("source", "headers"):
         if key not in root.data:
             root.refuse_near_miss(key)

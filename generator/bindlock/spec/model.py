@@ -14,11 +14,14 @@ class Origin(NamedTuple):
     text: str = ""
 
     def error(self, cause: str, near: str, hint: str | None = None) -> BindlockError:
-        """An error on the first line that holds `near` as a key or a string, or failing that, at all."""
+        return BindlockError(cause, file=self.path, line=self.line_of(near), hint=hint)
+
+    def line_of(self, near: str) -> int | None:
+        """The first line that holds `near` as a key or a string, or failing that, at all."""
         lines = [line.partition(" #")[0] for line in self.text.split("\n")]
         marks = (f'"{near}"', f"{near} =", f"{near}]", near)
         found = (n for mark in marks for n, line in enumerate(lines, 1) if mark in line and line[:1] != "#")
-        return BindlockError(cause, file=self.path, line=next(found, None), hint=hint)
+        return next(found, None)
 
 
 @dataclass(frozen=True)
@@ -113,7 +116,6 @@ class Pair:
 
     size: str | None = None
     value: str | None = None
-    times: str | None = None
     chunks: str | None = None
 
 
@@ -129,6 +131,7 @@ class Rule:
     pair: Pair | None = None
     keep: str | None = None
     keep_from: str | None = None
+    free: str | None = None
     failure: str | int | None = None
     default: str | int | None = None
 
@@ -137,6 +140,7 @@ class Rule:
 class EnumOptions:
     flags: bool = False
     strip: str | None = None
+    constants: bool = False
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from bindlock.diagnostics import BindlockError
-from bindlock.files import read_text
 from bindlock.spec.model import Origin
 
 T = TypeVar("T")
 _KINDS = {str: "a string", bool: "true or false", int: "an integer", list: "a list", dict: "a table"}
 
 
-def open_toml(path: Path) -> "Table":
-    origin = Origin(path, read_text(path))
+def parse_toml(path: Path, text: str) -> "Table":
+    origin = Origin(path, text)
     try:
         return Table(tomllib.loads(origin.text), "", origin)
     except (ValueError, RecursionError) as error:
@@ -41,7 +40,7 @@ class Table:
         value = self.data.get(key)
         if value is not None and type(value) is not kind:
             raise self.error(key, f"must be {_KINDS[kind]}")
-        if isinstance(value, str) and "\0" in value:
+        if kind is str and "\0" in str(value):
             raise self.error(key, "holds a NUL character")
         return value
 

@@ -141,7 +141,9 @@ class Evaluator:
             return self._type(node)
         if isinstance(node, c_ast.ID) and is_word(self._word(node)):
             return self.context.named_type(self._word(node))
-        if isinstance(node, c_ast.StructRef | c_ast.ArrayRef) or getattr(node, "op", "") == "*" and hasattr(node, "expr"):
+        if isinstance(node, c_ast.StructRef | c_ast.ArrayRef) or (
+            getattr(node, "op", "") == "*" and hasattr(node, "expr")
+        ):
             return self._place(node, sizing=True)[0]
         return self._operand(node, live=False).type
 

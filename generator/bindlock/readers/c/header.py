@@ -113,7 +113,9 @@ class _Gathering:
     def _ordinary(self, name: str, sites: list[Site], location: Location) -> None:
         is_typedef = "typedef" in sites[0].specifiers.storage
         kind = "typedef" if is_typedef else "function" if "X ()" in sites[0].declarator.shape else "variable"
-        self._attempt(name, kind, location, partial(self._typedef if is_typedef else self._object, name, sites, location))
+        self._attempt(
+            name, kind, location, partial(self._typedef if is_typedef else self._object, name, sites, location)
+        )
 
     def _typedef(self, name: str, sites: list[Site], location: Location) -> Declaration | None:
         if reason := self.leave_out(name, None):

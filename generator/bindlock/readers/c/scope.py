@@ -164,8 +164,11 @@ class Scope:
 
     def _alignment(self, *groups: Attributes) -> int | None:
         found = [
-            16 if start == end else self.layout(self.type_name(start, end))[1]
-            if self.splitter.starts_type(start) else self.integer((start, end))
+            16
+            if start == end
+            else self.layout(self.type_name(start, end))[1]
+            if self.splitter.starts_type(start)
+            else self.integer((start, end))
             for attributes in groups
             for name in ("aligned", "Alignas")
             for start, end in attributes.get(name, ())

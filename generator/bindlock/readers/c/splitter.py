@@ -184,7 +184,9 @@ class Splitter:
         placed = False
         while index < end:
             token = text[index]
-            if (token in ATTRIBUTES or token == "[") and (after := self.skip_attributes(index, found.attributes)) > index:
+            if (token in ATTRIBUTES or token == "[") and (
+                after := self.skip_attributes(index, found.attributes)
+            ) > index:
                 index = after
                 continue
             if token in ("=", ":"):

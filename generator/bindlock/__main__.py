@@ -1,0 +1,3 @@
+from bindlock.cli import run
+
+run()

@@ -1,0 +1,137 @@
+"""The commands as Python functions. Each raises `BindlockError` where the command would exit 2."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bindlock.diagnostics import BindlockError, Finding, Report, Unchecked
+from bindlock.jobs.results import Generated
+from bindlock.limits import deep_recursion
+from bindlock.spec.model import HeaderSet
+
+if TYPE_CHECKING:
+    from bindlock.jobs.loading import Options
+
+__all__ = ["BindlockError", "Finding", "Generated", "Report", "Unchecked", "audit", "check", "diff", "generate"]
+
+StrPath = str | os.PathLike[str]
+
+
+def header_set(
+    files: Sequence[StrPath],
+    include: Sequence[StrPath] = (),
+    defines: Sequence[str] = (),
+    preludes: Sequence[StrPath] = (),
+    targets: Sequence[str] = (),
+) -> HeaderSet:
+    for define in defines:
+        if not re.fullmatch(r"[A-Za-z_][^\0\n\r]*", define):
+            raise BindlockError(f"-D {define!r} defines nothing", hint="Write NAME or NAME=VALUE.")
+    absolute = tuple(map(os.path.abspath, files)), tuple(map(os.path.abspath, include))
+    return HeaderSet(*absolute, tuple(defines), tuple(map(Path, preludes)), tuple(targets))
+
+
+def _options(
+    sources: Mapping[str, StrPath] | None, locked: Sequence[str], require_headers: bool, targets: Sequence[str]
+) -> "Options":
+    from bindlock.jobs.loading import Options
+
+    folders = {name: Path(folder) for name, folder in (sources or {}).items()}
+    return Options(folders, tuple(locked), require_headers, tuple(targets))
+
+
+@deep_recursion()
+def generate(
+    *paths: StrPath,
+    module: str | None = None,
+    library: StrPath | None = None,
+    out: StrPath | None = None,
+    include: Sequence[StrPath] = (),
+    defines: Sequence[str] = (),
+    preludes: Sequence[StrPath] = (),
+    sources: Mapping[str, StrPath] | None = None,
+    locked: Sequence[str] = (),
+    require_headers: bool = False,
+    targets: Sequence[str] = (),
+) -> list[Generated]:
+    """Generate from specs (by default `specs/*.toml`), or from headers with `module`, `library` and `out`."""
+    from bindlock.jobs import generate as job
+
+    if all(os.fspath(path).endswith(".toml") for path in paths):
+        if module or library or out or include or defines or preludes:
+            cause = "--module, --library, --out, -I, -D and --include go with headers, not with specs"
+            raise BindlockError(cause, hint="Name the headers, or put these settings in the spec.")
+        from bindlock.spec.load import find_specs
+
+        specs = find_specs(list(map(Path, paths)))
+    elif module and library and out and not any(os.fspath(path).endswith(".toml") for path in paths):
+        headers = header_set(paths, include, defines, preludes)
+        specs = [job.spec_for_headers(headers, module, os.fspath(library), Path(out))]
+    else:
+        example = "bindlock generate zlib.h --module zlib_c --library z --out build/zlib"
+        raise BindlockError("give either specs, or headers with --module, --library and --out", hint=example)
+    return job.generate(specs, _options(sources, locked, require_headers, targets))
+
+
+@deep_recursion()
+def check(
+    *specs: StrPath,
+    latest: bool = False,
+    sources: Mapping[str, StrPath] | None = None,
+    locked: Sequence[str] = (),
+    require_headers: bool = False,
+    targets: Sequence[str] = (),
+) -> Report:
+    """The drift check, with the audits that the specs list. It writes nothing."""
+    from bindlock.jobs import check as job
+    from bindlock.spec.load import find_specs
+
+    return job.check(find_specs(list(map(Path, specs))), _options(sources, locked, require_headers, targets), latest)
+
+
+@deep_recursion()
+def audit(
+    *bindings: StrPath,
+    headers: Sequence[StrPath] = (),
+    spec: StrPath | None = None,
+    config: StrPath | None = None,
+    strict: bool = False,
+    baseline: StrPath | None = None,
+    write_baseline: bool = False,
+    include: Sequence[StrPath] = (),
+    defines: Sequence[str] = (),
+    preludes: Sequence[StrPath] = (),
+    sources: Mapping[str, StrPath] | None = None,
+    targets: Sequence[str] = (),
+) -> Report:
+    """Check hand-written bindings against `headers`, a `spec`'s, or those that `config` names."""
+    from bindlock.jobs import audit as job
+
+    request = job.Request(
+        bindings=tuple(map(Path, bindings)),
+        headers=header_set(headers, include, defines, preludes, targets),
+        spec=Path(spec) if spec else None,
+        config=Path(config) if config else None,
+        sources={name: Path(folder) for name, folder in (sources or {}).items()},
+        strict=strict,
+        baseline=Path(baseline) if baseline else None,
+        write_baseline=write_baseline,
+    )
+    return job.audit(request)
+
+
+@deep_recursion()
+def diff(
+    old: StrPath,
+    new: StrPath,
+    *,
+    include: Sequence[StrPath] = (),
+    defines: Sequence[str] = (),
+    preludes: Sequence[StrPath] = (),
+) -> Report:
+    """The changes between two headers, folders of headers or lock files. Those that break callers are errors."""
+    from bindlock.jobs import diff as job
+
+    return job.diff(Path(old), Path(new), header_set((), include, defines, preludes))

@@ -1,0 +1,1 @@
+"""Compare one IR with another."""

@@ -1,0 +1,50 @@
+"""Spell a type in a binding's own language, to show what it has and what it should have."""
+
+from bindlock.compare.values import in_c
+from bindlock.ir.api import Api, Types
+from bindlock.ir.binding import Language, bare_name
+from bindlock.ir.types import Signature, Type, Unknown, names_in
+from bindlock.lower.ctypes_types import CtypesSpeller
+
+
+class Dialect:
+    """`known_as` gives the binding's name for a record of the header's, where it has one."""
+
+    def __init__(self, language: Language, header: Api, binding: Types) -> None:
+        self.language, self.header, self.binding = language, header, binding
+        self.known_as: dict[str, str] = {}
+
+    def _record_name(self, name: str) -> str | None:
+        if not name.startswith(("struct ", "union ")):
+            return None
+        return bare_name(self.known_as.get(name) or self.header.display_name(name) if "#" not in name else name)
+
+    def has(self, type: Type) -> str:
+        if self.language == "ctypes" and not isinstance(type, Signature | Unknown):
+            return CtypesSpeller(self.binding, self._record_name).spell(type) if self._is_known(type) else ""
+        return in_c(self.binding, type) if self.language in ("cython", "c") else ""
+
+    def _is_known(self, type: Type) -> bool:
+        return "Unknown(" not in repr(type) and all(name in self.binding.declared for name in names_in(type))
+
+    def fix(self, type: Type, name: str = "") -> str | None:
+        """The right declaration. For a whole signature, `name` is the function's, or empty for a callback."""
+        if self.language == "rust":
+            return self._rust(type, name)
+        if self.language != "ctypes":
+            return in_c(self.header.types, type, name).replace("(void)", "()") if self.language == "cython" else None
+        speller = CtypesSpeller(self.header.types, self._record_name)
+        if isinstance(type, Signature) and name:
+            arguments = ", ".join(speller.spell(parameter.type, "parameter") for parameter in type.parameters)
+            return f"argtypes = [{arguments}]; restype = {speller.spell(type.result)}"
+        return speller.spell(type, "parameter")
+
+    def _rust(self, type: Type, name: str) -> str:
+        from bindlock.lower.rust_types import RustSpeller
+
+        speller = RustSpeller(self.header)
+        return (
+            f"fn {name}{speller.signature(type)};"
+            if isinstance(type, Signature) and name
+            else speller.spell(type, True)
+        )

@@ -1,0 +1,1 @@
+"""Print lowered declarations through the templates, and write the files."""

@@ -1,0 +1,73 @@
+"""A folder of generated files: compare it with the disk, or write it whole."""
+
+import os
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bindlock.diagnostics import BindlockError
+from bindlock.files import decode, is_generated, shown
+
+_STAGED = ".bindlock-new"
+# What building or importing a package leaves in it.
+_LITTER = ("__pycache__", ".egg-info", ".so", ".pyd", ".pyc", ".DS_Store", "_cache", ".gitignore", ".gitattributes")
+_TOP_LITTER = ("build", "dist", "target", "Cargo.lock")
+
+
+@dataclass
+class Output:
+    """Each file's first line holds `banner`, which is how bindlock knows its own."""
+
+    folder: Path
+    banner: str
+    files: dict[str, str] = field(default_factory=dict)
+
+    def paths(self) -> dict[Path, str]:
+        return {self.folder / name: text for name, text in self.files.items()}
+
+    def strays(self) -> list[Path]:
+        found = []
+        for folder, subfolders, names in os.walk(self.folder):
+            top = _TOP_LITTER if Path(folder) == self.folder else ()
+            subfolders[:] = [name for name in subfolders if not name.endswith(_LITTER) and name not in top]
+            found += [Path(folder, name) for name in names if not name.endswith(_LITTER) and name not in top]
+        return sorted(set(found) - set(self.paths()))
+
+
+def text_on_disk(path: Path) -> str | None:
+    """However it was checked out: other line ends are no difference."""
+    try:
+        return decode(path.read_bytes())
+    except OSError:
+        return None
+
+
+def require_ours(output: Output, recorded: Collection[Path]) -> None:
+    """`recorded` are the files that the lock says were written, which may since have lost their banner."""
+    for path in output.paths():
+        if os.path.lexists(path) and not (path.is_file() and (path in recorded or is_generated(path, output.banner))):
+            hint = "Move it away, or generate into another folder."
+            raise BindlockError("this would be overwritten, and bindlock didn't write it", file=shown(path), hint=hint)
+
+
+def write_files(files: dict[Path, str]) -> list[Path]:
+    """Write those that differ, in order, once all are safely on disk. Returns them."""
+    changed = {path: text for path, text in files.items() if text_on_disk(path) != text}
+    staged = {path: path.with_name(f".{path.name}{_STAGED}") for path in files}
+    path = Path()
+    try:
+        for path, text in changed.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            staged[path].unlink(missing_ok=True)
+            with staged[path].open("xb") as stream:
+                stream.write(text.encode())
+        for path in changed:
+            os.replace(staged[path], path)
+    except OSError as error:
+        hint = "Free some space or mend the permissions, then run it again."
+        raise BindlockError(f"can't write it: {error.strerror}", file=shown(path), hint=hint) from None
+    finally:
+        # This also clears up after a run that was killed.
+        for leftover in filter(os.path.lexists, staged.values()):
+            os.unlink(leftover)
+    return list(changed)

@@ -1,0 +1,29 @@
+"""What `generate` returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bindlock.diagnostics import Finding
+from bindlock.ir.declarations import Declaration, Skipped
+
+
+@dataclass(frozen=True)
+class Generated:
+    """What `generate` did for one spec.
+
+    `confirmed` counts the facts that the compiler confirmed; it is None if the lock file was used.
+    `limits` has, for each note on what a layer lacks, the names that it is about.
+    `changes` compares the API with the one that the lock file had.
+    """
+
+    name: str
+    declarations: Sequence[Declaration]
+    skipped: Sequence[Skipped]
+    confirmed: int | None
+    targets: list[str]
+    written: list[Path]
+    removed: list[Path]
+    limits: dict[str, list[str]] = field(default_factory=dict)
+    changes: list[Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)

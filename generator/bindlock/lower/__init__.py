@@ -1,0 +1,1 @@
+"""IR and spec in, exactly what each template prints out: names, roles and order."""

@@ -1,0 +1,108 @@
+"""Make identifiers: free of keywords, unique, and in each language's case."""
+
+import keyword
+import re
+from collections.abc import Collection, Container, Iterable
+from functools import cache
+
+from bindlock.ir.api import Api
+from bindlock.ir.declarations import Enum, Record, Typedef, tag_of
+from bindlock.ir.types import Named, Signature, unqualified
+
+PYTHON_KEYWORDS = frozenset((*keyword.kwlist, "__debug__"))
+CYTHON_KEYWORDS = PYTHON_KEYWORDS | frozenset(
+    ("cdef", "cpdef", "ctypedef", "cimport", "include", "DEF", "IF", "ELIF", "ELSE", "NULL", "sizeof", "complex")
+)
+
+# Not before the s of a plural acronym (IDs), nor between a digit and a lone capital (2D).
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=\d)(?=[A-Z][a-z])|(?<=[A-Z])(?=[A-Z](?!s(?![a-z]))[a-z])")
+
+
+@cache
+def words(name: str) -> tuple[str, ...]:
+    spaced = name if name.islower() or name.isupper() else _WORD_START.sub("_", name)
+    return tuple(filter(None, spaced.split("_")))
+
+
+def snake_case(name: str) -> str:
+    return "_".join(words(name)).lower()
+
+
+def camel_case(name: str) -> str:
+    parts = words(name.removesuffix("_t") or name)
+    return "".join(part.capitalize() if name.isupper() else part[0].upper() + part[1:] for part in parts)
+
+
+def strip_prefix(name: str, prefixes: Iterable[str]) -> str:
+    """Remove the longest prefix that fits, in any case, if a name is left."""
+    lowered, best = name.lower(), name
+    for prefix in prefixes:
+        rest = name[len(prefix) :].lstrip("_")
+        if lowered.startswith(prefix.lower()) and rest[:1].isalpha() and len(rest) < len(best):
+            best = rest
+    return best
+
+
+def is_dunder(name: str) -> bool:
+    return name.startswith("__") and name.endswith("__") and not name.endswith("___")
+
+
+def identifiers(names: Collection[str], reserved: Container[str]) -> dict[str, str]:
+    """Each name, with underscores added to one that is reserved until it is free."""
+    found = {name: name for name in names}
+    taken = set(names)
+    for name in names:
+        if name in reserved or (name[-1] == "_" and is_dunder(name)):
+            found[name] = unused(f"{name}_", taken, reserved)
+    return found
+
+
+def unused(name: str, taken: set[str], reserved: Container[str] = ()) -> str:
+    """Take the name, with underscores added until it is free."""
+    while name in taken or name in reserved:
+        name += "_"
+    taken.add(name)
+    return name
+
+
+def parameter_names(signature: Signature, reserved: Container[str]) -> list[str]:
+    names = [parameter.name or "" for parameter in signature.parameters]
+    taken = set(names)
+    return [
+        name if name and name not in reserved else unused(name or f"arg{number}", taken, reserved)
+        for number, name in enumerate(names, 1)
+    ]
+
+
+class TypeAndValueNames:
+    """One identifier for each declaration and enumerator, in a language with a single namespace.
+
+    A typedef that only names a record or an enum is `merged` into it. With `bare_tags` a tagged
+    type goes by its tag where that is free; otherwise it is `struct_tag`.
+    """
+
+    def __init__(self, api: Api, reserved: Container[str], bare_tags: bool) -> None:
+        self.of = identifiers([n for n in (*api.by_name, *api.enumerators) if " " not in n], reserved)
+        self.taken = set(self.of.values()) | set(self.of)
+        self.merged: set[str] = set()
+        for declaration in api.declarations:
+            if not isinstance(declaration, Record | Enum):
+                continue
+            name, tag = declaration.name, tag_of(declaration.name)
+            keyword, _, label = name.partition(" ")
+            label = label.lstrip("@")
+            typedef = api.by_name.get(label)
+            names_it = isinstance(typedef, Typedef) and unqualified(typedef.type) == Named(name)
+            # An aligned typedef is a type of its own, except to ctypes, which has only the class.
+            if names_it and (not getattr(typedef, "align", None) if bare_tags else not tag):
+                self.of[name] = self.of[label]
+                self.merged.add(label)
+            elif tag and bare_tags and tag not in self.taken:
+                self.of[name] = unused(tag, self.taken, reserved)
+            else:
+                self.of[name] = unused(f"{keyword}_{label.replace('.', '_')}", self.taken, reserved)
+
+
+def has_type_name(enum: Enum) -> bool:
+    """False for `enum { A, B };`, which is only a list of constants."""
+    return not (enum.enumerators and enum.name == f"enum @{enum.enumerators[0].name}")

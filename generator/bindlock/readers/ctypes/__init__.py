@@ -1,0 +1,1 @@
+"""The ctypes reader: a small evaluator that follows a Python binding without running it."""

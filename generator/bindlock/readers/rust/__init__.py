@@ -1,0 +1,1 @@
+"""The Rust reader, on tree-sitter. It needs no Rust toolchain."""
