@@ -5,6 +5,7 @@
 
 from cpython.bytes cimport PyBytes_AsString as _bytes_of
 from cpython.long cimport PyLong_CheckExact as _is_int
+from libc.stddef cimport wchar_t
 
 cimport flagcx_bindings.cy as _cy
 
@@ -37,6 +38,12 @@ cdef object _c_flagcxWaitSignalDesc_t = _c.flagcxWaitSignalDesc_t
 cdef object _ct_addressof = _ct.addressof
 cdef object _ct_c_int = _ct.c_int
 cdef object _ct_c_size_t = _ct.c_size_t
+
+cdef extern from *:
+    """
+    /* Cython would cut a float to an integer in silence. Have it use __index__, not __int__. */
+    #define nb_int nb_index
+    """
 
 
 cdef object _readable(object value, object name, object item, size_t count):
@@ -77,7 +84,7 @@ cpdef object device_handle_init():
     cdef unsigned int _result
     _c_dev_handle = 0
     with nogil:
-        _result = _cy.flagcxDeviceHandleInit(<void *>&_c_dev_handle)
+        _result = _cy.flagcxDeviceHandleInit(<_cy.flagcxDeviceHandle_t *>&_c_dev_handle)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxDeviceHandleInit")
     return _api_DeviceHandle(_c_dev_handle)
@@ -92,7 +99,7 @@ cpdef object device_handle_free(object dev_handle):
     _mark_freed(_freed)
     _c_dev_handle = _pointer(dev_handle)
     with nogil:
-        _result = _cy.flagcxDeviceHandleFree(_c_dev_handle)
+        _result = _cy.flagcxDeviceHandleFree(<_cy.flagcxDeviceHandle_t>_c_dev_handle)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxDeviceHandleFree")
     return _member(_api_Result, _result)
@@ -104,7 +111,7 @@ cpdef object handle_init():
     cdef unsigned int _result
     _c_handler = 0
     with nogil:
-        _result = _cy.flagcxHandleInit(<void *>&_c_handler)
+        _result = _cy.flagcxHandleInit(<_cy.flagcxHandlerGroup_t *>&_c_handler)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxHandleInit")
     return _api_HandlerGroup(_c_handler)
@@ -119,7 +126,7 @@ cpdef object handle_free(object handler):
     _mark_freed(_freed)
     _c_handler = _pointer(handler)
     with nogil:
-        _result = _cy.flagcxHandleFree(_c_handler)
+        _result = _cy.flagcxHandleFree(<_cy.flagcxHandlerGroup_t>_c_handler)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxHandleFree")
     return _member(_api_Result, _result)
@@ -131,7 +138,7 @@ cpdef uintptr_t mem_alloc(size_t size, unsigned int allocator) except? -1:
     cdef unsigned int _result
     _c_ptr = 0
     with nogil:
-        _result = _cy.flagcxMemAlloc(<void *>&_c_ptr, size, allocator)
+        _result = _cy.flagcxMemAlloc(<void **>&_c_ptr, size, allocator)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxMemAlloc")
     return _c_ptr
@@ -144,7 +151,7 @@ cpdef object mem_free(object ptr, unsigned int allocator):
     ptr = _writable(ptr, "ptr", None, 0)
     _c_ptr = _pointer(ptr)
     with nogil:
-        _result = _cy.flagcxMemFree(_c_ptr, allocator)
+        _result = _cy.flagcxMemFree(<void *>_c_ptr, allocator)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxMemFree")
     return _member(_api_Result, _result)
@@ -162,7 +169,7 @@ cpdef uintptr_t comm_register(object comm, object buff, size_t size, unsigned in
     _c_buff = _pointer(buff)
     _c_handle = 0
     with nogil:
-        _result = _cy.flagcxCommRegister(_c_comm, _c_buff, size, <void *>&_c_handle, allocator)
+        _result = _cy.flagcxCommRegister(<_cy.flagcxComm_t>_c_comm, <void *>_c_buff, size, <void **>&_c_handle, allocator)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxCommRegister")
     return _c_handle
@@ -178,7 +185,7 @@ cpdef object comm_deregister(object comm, object handle, unsigned int allocator)
     _c_comm = _pointer(comm)
     _c_handle = _pointer(handle)
     with nogil:
-        _result = _cy.flagcxCommDeregister(_c_comm, _c_handle, allocator)
+        _result = _cy.flagcxCommDeregister(<_cy.flagcxComm_t>_c_comm, <void *>_c_handle, allocator)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxCommDeregister")
     return _member(_api_Result, _result)
@@ -196,7 +203,7 @@ cpdef uintptr_t comm_window_register(object comm, object buff, size_t size, int 
     _c_buff = _pointer(buff)
     _c_win = 0
     with nogil:
-        _result = _cy.flagcxCommWindowRegister(_c_comm, _c_buff, size, <void *>&_c_win, win_flags, allocator)
+        _result = _cy.flagcxCommWindowRegister(<_cy.flagcxComm_t>_c_comm, <void *>_c_buff, size, <_cy.flagcxWindow_t *>&_c_win, win_flags, allocator)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxCommWindowRegister")
     return _c_win
@@ -212,7 +219,7 @@ cpdef object comm_window_deregister(object comm, object win, unsigned int alloca
     _c_comm = _pointer(comm)
     _c_win = _pointer(win)
     with nogil:
-        _result = _cy.flagcxCommWindowDeregister(_c_comm, _c_win, allocator)
+        _result = _cy.flagcxCommWindowDeregister(<_cy.flagcxComm_t>_c_comm, <_cy.flagcxWindow_t>_c_win, allocator)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxCommWindowDeregister")
     return _member(_api_Result, _result)
@@ -228,7 +235,7 @@ cpdef object one_side_register(object comm, object buff, size_t size):
     _c_comm = _pointer(comm)
     _c_buff = _pointer(buff)
     with nogil:
-        _result = _cy.flagcxOneSideRegister(_c_comm, _c_buff, size)
+        _result = _cy.flagcxOneSideRegister(<_cy.flagcxComm_t>_c_comm, <void *>_c_buff, size)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxOneSideRegister")
     return _member(_api_Result, _result)
@@ -243,7 +250,7 @@ cpdef int is_homo_comm(object comm) except? -1:
     _c_comm = _pointer(comm)
     _c_is_homo = 0
     with nogil:
-        _result = _cy.flagcxIsHomoComm(_c_comm, <void *>&_c_is_homo)
+        _result = _cy.flagcxIsHomoComm(<_cy.flagcxComm_t>_c_comm, <int *>&_c_is_homo)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxIsHomoComm")
     return _c_is_homo
@@ -255,7 +262,7 @@ cpdef int get_version() except? -1:
     cdef unsigned int _result
     _c_version = 0
     with nogil:
-        _result = _cy.flagcxGetVersion(<void *>&_c_version)
+        _result = _cy.flagcxGetVersion(<int *>&_c_version)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxGetVersion")
     return _c_version
@@ -268,7 +275,7 @@ cpdef object get_unique_id():
     unique_id = _api_UniqueId()
     _c_unique_id = _pointer(_ct_addressof(unique_id))
     with nogil:
-        _result = _cy.flagcxGetUniqueId(_c_unique_id)
+        _result = _cy.flagcxGetUniqueId(<_cy.flagcxUniqueId_t>_c_unique_id)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxGetUniqueId")
     return unique_id
@@ -283,7 +290,7 @@ cpdef object comm_init_rank(int nranks, object comm_id, int rank):
     _c_comm = 0
     _c_comm_id = _pointer(comm_id)
     with nogil:
-        _result = _cy.flagcxCommInitRank(<void *>&_c_comm, nranks, _c_comm_id, rank)
+        _result = _cy.flagcxCommInitRank(<_cy.flagcxComm_t *>&_c_comm, nranks, <_cy.flagcxUniqueId_t>_c_comm_id, rank)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxCommInitRank")
     return _api_Comm(_c_comm)
@@ -296,7 +303,7 @@ cpdef object comm_finalize(object comm):
     comm = _handle(comm, "comm", _api_Comm, None)
     _c_comm = _pointer(comm)
     with nogil:
-        _result = _cy.flagcxCommFinalize(_c_comm)
+        _result = _cy.flagcxCommFinalize(<_cy.flagcxComm_t>_c_comm)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxCommFinalize")
     return _member(_api_Result, _result)
@@ -311,7 +318,7 @@ cpdef object comm_destroy(object comm):
     _mark_freed(_freed)
     _c_comm = _pointer(comm)
     with nogil:
-        _result = _cy.flagcxCommDestroy(_c_comm)
+        _result = _cy.flagcxCommDestroy(<_cy.flagcxComm_t>_c_comm)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxCommDestroy")
     return _member(_api_Result, _result)
@@ -324,7 +331,7 @@ cpdef object comm_abort(object comm):
     comm = _handle(comm, "comm", _api_Comm, None)
     _c_comm = _pointer(comm)
     with nogil:
-        _result = _cy.flagcxCommAbort(_c_comm)
+        _result = _cy.flagcxCommAbort(<_cy.flagcxComm_t>_c_comm)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxCommAbort")
     return _member(_api_Result, _result)
@@ -337,7 +344,7 @@ cpdef object comm_resume(object comm):
     comm = _handle(comm, "comm", _api_Comm, None)
     _c_comm = _pointer(comm)
     with nogil:
-        _result = _cy.flagcxCommResume(_c_comm)
+        _result = _cy.flagcxCommResume(<_cy.flagcxComm_t>_c_comm)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxCommResume")
     return _member(_api_Result, _result)
@@ -350,7 +357,7 @@ cpdef object comm_suspend(object comm):
     comm = _handle(comm, "comm", _api_Comm, None)
     _c_comm = _pointer(comm)
     with nogil:
-        _result = _cy.flagcxCommSuspend(_c_comm)
+        _result = _cy.flagcxCommSuspend(<_cy.flagcxComm_t>_c_comm)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxCommSuspend")
     return _member(_api_Result, _result)
@@ -371,7 +378,7 @@ cpdef object get_last_error(object comm):
     comm = _handle(comm, "comm", _api_Comm, None)
     _c_comm = _pointer(comm)
     with nogil:
-        _result = <uintptr_t>_cy.flagcxGetLastError(_c_comm)
+        _result = <uintptr_t>_cy.flagcxGetLastError(<_cy.flagcxComm_t>_c_comm)
     return _optional_string(_result)
 
 
@@ -384,7 +391,7 @@ cpdef object comm_get_async_error(object comm):
     _c_comm = _pointer(comm)
     _c_async_error = 0
     with nogil:
-        _result = _cy.flagcxCommGetAsyncError(_c_comm, <void *>&_c_async_error)
+        _result = _cy.flagcxCommGetAsyncError(<_cy.flagcxComm_t>_c_comm, <_cy.flagcxResult_t *>&_c_async_error)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxCommGetAsyncError")
     return _member(_api_Result, _c_async_error)
@@ -399,7 +406,7 @@ cpdef int comm_count(object comm) except? -1:
     _c_comm = _pointer(comm)
     _c_count = 0
     with nogil:
-        _result = _cy.flagcxCommCount(_c_comm, <void *>&_c_count)
+        _result = _cy.flagcxCommCount(<_cy.flagcxComm_t>_c_comm, <int *>&_c_count)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxCommCount")
     return _c_count
@@ -414,7 +421,7 @@ cpdef int comm_get_device_number(object comm) except? -1:
     _c_comm = _pointer(comm)
     _c_device = 0
     with nogil:
-        _result = _cy.flagcxCommGetDeviceNumber(_c_comm, <void *>&_c_device)
+        _result = _cy.flagcxCommGetDeviceNumber(<_cy.flagcxComm_t>_c_comm, <int *>&_c_device)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxCommGetDeviceNumber")
     return _c_device
@@ -429,7 +436,7 @@ cpdef int comm_user_rank(object comm) except? -1:
     _c_comm = _pointer(comm)
     _c_rank = 0
     with nogil:
-        _result = _cy.flagcxCommUserRank(_c_comm, <void *>&_c_rank)
+        _result = _cy.flagcxCommUserRank(<_cy.flagcxComm_t>_c_comm, <int *>&_c_rank)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxCommUserRank")
     return _c_rank
@@ -445,7 +452,7 @@ cpdef object barrier(object comm, object stream):
     _c_comm = _pointer(comm)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.flagcxBarrier(_c_comm, _c_stream)
+        _result = _cy.flagcxBarrier(<_cy.flagcxComm_t>_c_comm, <_cy.flagcxStream_t>_c_stream)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxBarrier")
     return _member(_api_Result, _result)
@@ -467,7 +474,7 @@ cpdef object reduce(object sendbuff, object recvbuff, size_t count, unsigned int
     _c_comm = _pointer(comm)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.flagcxReduce(_c_sendbuff, _c_recvbuff, count, datatype, op, root, _c_comm, _c_stream)
+        _result = _cy.flagcxReduce(<const void *>_c_sendbuff, <void *>_c_recvbuff, count, datatype, op, root, <_cy.flagcxComm_t>_c_comm, <_cy.flagcxStream_t>_c_stream)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxReduce")
     return _member(_api_Result, _result)
@@ -489,7 +496,7 @@ cpdef object gather(object sendbuff, object recvbuff, size_t count, unsigned int
     _c_comm = _pointer(comm)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.flagcxGather(_c_sendbuff, _c_recvbuff, count, datatype, root, _c_comm, _c_stream)
+        _result = _cy.flagcxGather(<const void *>_c_sendbuff, <void *>_c_recvbuff, count, datatype, root, <_cy.flagcxComm_t>_c_comm, <_cy.flagcxStream_t>_c_stream)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxGather")
     return _member(_api_Result, _result)
@@ -511,7 +518,7 @@ cpdef object scatter(object sendbuff, object recvbuff, size_t count, unsigned in
     _c_comm = _pointer(comm)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.flagcxScatter(_c_sendbuff, _c_recvbuff, count, datatype, root, _c_comm, _c_stream)
+        _result = _cy.flagcxScatter(<const void *>_c_sendbuff, <void *>_c_recvbuff, count, datatype, root, <_cy.flagcxComm_t>_c_comm, <_cy.flagcxStream_t>_c_stream)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxScatter")
     return _member(_api_Result, _result)
@@ -533,7 +540,7 @@ cpdef object broadcast(object sendbuff, object recvbuff, size_t count, unsigned 
     _c_comm = _pointer(comm)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.flagcxBroadcast(_c_sendbuff, _c_recvbuff, count, datatype, root, _c_comm, _c_stream)
+        _result = _cy.flagcxBroadcast(<const void *>_c_sendbuff, <void *>_c_recvbuff, count, datatype, root, <_cy.flagcxComm_t>_c_comm, <_cy.flagcxStream_t>_c_stream)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxBroadcast")
     return _member(_api_Result, _result)
@@ -555,7 +562,7 @@ cpdef object all_reduce(object sendbuff, object recvbuff, size_t count, unsigned
     _c_comm = _pointer(comm)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.flagcxAllReduce(_c_sendbuff, _c_recvbuff, count, datatype, op, _c_comm, _c_stream)
+        _result = _cy.flagcxAllReduce(<const void *>_c_sendbuff, <void *>_c_recvbuff, count, datatype, op, <_cy.flagcxComm_t>_c_comm, <_cy.flagcxStream_t>_c_stream)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxAllReduce")
     return _member(_api_Result, _result)
@@ -577,7 +584,7 @@ cpdef object reduce_scatter(object sendbuff, object recvbuff, size_t recvcount, 
     _c_comm = _pointer(comm)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.flagcxReduceScatter(_c_sendbuff, _c_recvbuff, recvcount, datatype, op, _c_comm, _c_stream)
+        _result = _cy.flagcxReduceScatter(<const void *>_c_sendbuff, <void *>_c_recvbuff, recvcount, datatype, op, <_cy.flagcxComm_t>_c_comm, <_cy.flagcxStream_t>_c_stream)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxReduceScatter")
     return _member(_api_Result, _result)
@@ -599,7 +606,7 @@ cpdef object all_gather(object sendbuff, object recvbuff, size_t sendcount, unsi
     _c_comm = _pointer(comm)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.flagcxAllGather(_c_sendbuff, _c_recvbuff, sendcount, datatype, _c_comm, _c_stream)
+        _result = _cy.flagcxAllGather(<const void *>_c_sendbuff, <void *>_c_recvbuff, sendcount, datatype, <_cy.flagcxComm_t>_c_comm, <_cy.flagcxStream_t>_c_stream)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxAllGather")
     return _member(_api_Result, _result)
@@ -621,7 +628,7 @@ cpdef object allto_all(object sendbuff, object recvbuff, size_t count, unsigned 
     _c_comm = _pointer(comm)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.flagcxAlltoAll(_c_sendbuff, _c_recvbuff, count, datatype, _c_comm, _c_stream)
+        _result = _cy.flagcxAlltoAll(<const void *>_c_sendbuff, <void *>_c_recvbuff, count, datatype, <_cy.flagcxComm_t>_c_comm, <_cy.flagcxStream_t>_c_stream)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxAlltoAll")
     return _member(_api_Result, _result)
@@ -655,7 +662,7 @@ cpdef object allto_allv(object sendbuff, object sendcounts, object sdispls, obje
     _c_comm = _pointer(comm)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.flagcxAlltoAllv(_c_sendbuff, _c_sendcounts, _c_sdispls, _c_recvbuff, _c_recvcounts, _c_rdispls, datatype, _c_comm, _c_stream)
+        _result = _cy.flagcxAlltoAllv(<const void *>_c_sendbuff, <size_t *>_c_sendcounts, <size_t *>_c_sdispls, <void *>_c_recvbuff, <size_t *>_c_recvcounts, <size_t *>_c_rdispls, datatype, <_cy.flagcxComm_t>_c_comm, <_cy.flagcxStream_t>_c_stream)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxAlltoAllv")
     return _member(_api_Result, _result)
@@ -674,7 +681,7 @@ cpdef object send(object sendbuff, size_t count, unsigned int datatype, int peer
     _c_comm = _pointer(comm)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.flagcxSend(_c_sendbuff, count, datatype, peer, _c_comm, _c_stream)
+        _result = _cy.flagcxSend(<const void *>_c_sendbuff, count, datatype, peer, <_cy.flagcxComm_t>_c_comm, <_cy.flagcxStream_t>_c_stream)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxSend")
     return _member(_api_Result, _result)
@@ -693,7 +700,7 @@ cpdef object recv(object recvbuff, size_t count, unsigned int datatype, int peer
     _c_comm = _pointer(comm)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.flagcxRecv(_c_recvbuff, count, datatype, peer, _c_comm, _c_stream)
+        _result = _cy.flagcxRecv(<void *>_c_recvbuff, count, datatype, peer, <_cy.flagcxComm_t>_c_comm, <_cy.flagcxStream_t>_c_stream)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxRecv")
     return _member(_api_Result, _result)
@@ -709,7 +716,7 @@ cpdef object one_side_signal_register(object comm, object buff, size_t size, int
     _c_comm = _pointer(comm)
     _c_buff = _pointer(buff)
     with nogil:
-        _result = _cy.flagcxOneSideSignalRegister(_c_comm, _c_buff, size, ptr_type)
+        _result = _cy.flagcxOneSideSignalRegister(<_cy.flagcxComm_t>_c_comm, <void *>_c_buff, size, ptr_type)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxOneSideSignalRegister")
     return _member(_api_Result, _result)
@@ -725,7 +732,7 @@ cpdef object one_side_staging_register(object comm, object buff, size_t size):
     _c_comm = _pointer(comm)
     _c_buff = _pointer(buff)
     with nogil:
-        _result = _cy.flagcxOneSideStagingRegister(_c_comm, _c_buff, size)
+        _result = _cy.flagcxOneSideStagingRegister(<_cy.flagcxComm_t>_c_comm, <void *>_c_buff, size)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxOneSideStagingRegister")
     return _member(_api_Result, _result)
@@ -738,7 +745,7 @@ cpdef object one_side_staging_deregister(object comm):
     comm = _handle(comm, "comm", _api_Comm, None)
     _c_comm = _pointer(comm)
     with nogil:
-        _result = _cy.flagcxOneSideStagingDeregister(_c_comm)
+        _result = _cy.flagcxOneSideStagingDeregister(<_cy.flagcxComm_t>_c_comm)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxOneSideStagingDeregister")
     return _member(_api_Result, _result)
@@ -751,7 +758,7 @@ cpdef object get(object comm, int peer, size_t src_offset, size_t dst_offset, si
     comm = _handle(comm, "comm", _api_Comm, None)
     _c_comm = _pointer(comm)
     with nogil:
-        _result = _cy.flagcxGet(_c_comm, peer, src_offset, dst_offset, size, src_mr_idx, dst_mr_idx)
+        _result = _cy.flagcxGet(<_cy.flagcxComm_t>_c_comm, peer, src_offset, dst_offset, size, src_mr_idx, dst_mr_idx)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxGet")
     return _member(_api_Result, _result)
@@ -764,7 +771,7 @@ cpdef object put(object comm, int peer, size_t src_offset, size_t dst_offset, si
     comm = _handle(comm, "comm", _api_Comm, None)
     _c_comm = _pointer(comm)
     with nogil:
-        _result = _cy.flagcxPut(_c_comm, peer, src_offset, dst_offset, size, src_mr_idx, dst_mr_idx)
+        _result = _cy.flagcxPut(<_cy.flagcxComm_t>_c_comm, peer, src_offset, dst_offset, size, src_mr_idx, dst_mr_idx)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxPut")
     return _member(_api_Result, _result)
@@ -792,7 +799,7 @@ cpdef object batch_put(object comm, int peer, object src_offsets, object dst_off
     _c_src_mr_idxs = _pointer(src_mr_idxs)
     _c_dst_mr_idxs = _pointer(dst_mr_idxs)
     with nogil:
-        _result = _cy.flagcxBatchPut(_c_comm, peer, _c_src_offsets, _c_dst_offsets, _c_sizes, _c_src_mr_idxs, _c_dst_mr_idxs, count)
+        _result = _cy.flagcxBatchPut(<_cy.flagcxComm_t>_c_comm, peer, <const size_t *>_c_src_offsets, <const size_t *>_c_dst_offsets, <const size_t *>_c_sizes, <const int *>_c_src_mr_idxs, <const int *>_c_dst_mr_idxs, count)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxBatchPut")
     return _member(_api_Result, _result)
@@ -814,7 +821,7 @@ cpdef object put_signal(object localbuff, size_t count, unsigned int datatype, i
     _c_comm = _pointer(comm)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.flagcxPutSignal(_c_localbuff, count, datatype, peer, _c_peer_win, peer_win_offset, flags, _c_comm, _c_stream)
+        _result = _cy.flagcxPutSignal(<const void *>_c_localbuff, count, datatype, peer, <_cy.flagcxWindow_t>_c_peer_win, peer_win_offset, flags, <_cy.flagcxComm_t>_c_comm, <_cy.flagcxStream_t>_c_stream)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxPutSignal")
     return _member(_api_Result, _result)
@@ -830,7 +837,7 @@ cpdef object signal(int peer, unsigned int flags, object comm, object stream):
     _c_comm = _pointer(comm)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.flagcxSignal(peer, flags, _c_comm, _c_stream)
+        _result = _cy.flagcxSignal(peer, flags, <_cy.flagcxComm_t>_c_comm, <_cy.flagcxStream_t>_c_stream)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxSignal")
     return _member(_api_Result, _result)
@@ -849,7 +856,7 @@ cpdef object wait_signal(int n_desc, object signal_descs, object comm, object st
     _c_comm = _pointer(comm)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.flagcxWaitSignal(n_desc, _c_signal_descs, _c_comm, _c_stream)
+        _result = _cy.flagcxWaitSignal(n_desc, <const _cy.flagcxWaitSignalDesc_t *>_c_signal_descs, <_cy.flagcxComm_t>_c_comm, <_cy.flagcxStream_t>_c_stream)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxWaitSignal")
     return _member(_api_Result, _result)
@@ -864,7 +871,7 @@ cpdef uint64_t read_counter(object comm) except? -1:
     _c_comm = _pointer(comm)
     _c_count = 0
     with nogil:
-        _result = _cy.flagcxReadCounter(_c_comm, <void *>&_c_count)
+        _result = _cy.flagcxReadCounter(<_cy.flagcxComm_t>_c_comm, <uint64_t *>&_c_count)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxReadCounter")
     return _c_count
@@ -877,7 +884,7 @@ cpdef object wait_counter(object comm, uint64_t target):
     comm = _handle(comm, "comm", _api_Comm, None)
     _c_comm = _pointer(comm)
     with nogil:
-        _result = _cy.flagcxWaitCounter(_c_comm, target)
+        _result = _cy.flagcxWaitCounter(<_cy.flagcxComm_t>_c_comm, target)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxWaitCounter")
     return _member(_api_Result, _result)
@@ -890,7 +897,7 @@ cpdef object group_start(object comm):
     comm = _handle(comm, "comm", _api_Comm, None)
     _c_comm = _pointer(comm)
     with nogil:
-        _result = _cy.flagcxGroupStart(_c_comm)
+        _result = _cy.flagcxGroupStart(<_cy.flagcxComm_t>_c_comm)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxGroupStart")
     return _member(_api_Result, _result)
@@ -903,7 +910,7 @@ cpdef object group_end(object comm):
     comm = _handle(comm, "comm", _api_Comm, None)
     _c_comm = _pointer(comm)
     with nogil:
-        _result = _cy.flagcxGroupEnd(_c_comm)
+        _result = _cy.flagcxGroupEnd(<_cy.flagcxComm_t>_c_comm)
     if _result != 0 and _result != 7:
         _fail(_result, "flagcxGroupEnd")
     return _member(_api_Result, _result)

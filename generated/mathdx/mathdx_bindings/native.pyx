@@ -5,6 +5,7 @@
 
 from cpython.bytes cimport PyBytes_AsString as _bytes_of
 from cpython.long cimport PyLong_CheckExact as _is_int
+from libc.stddef cimport wchar_t
 
 cimport mathdx_bindings.cy as _cy
 
@@ -69,6 +70,12 @@ cdef object _ct_c_size_t = _ct.c_size_t
 cdef object _ct_c_uint = _ct.c_uint
 cdef object _ct_c_void_p = _ct.c_void_p
 
+cdef extern from *:
+    """
+    /* Cython would cut a float to an integer in silence. Have it use __index__, not __int__. */
+    #define nb_int nb_index
+    """
+
 
 cdef object _readable(object value, object name, object item, size_t count):
     return value if _is_int(value) and value > 0 else _any_readable(value, name, item, count)
@@ -100,7 +107,7 @@ cpdef object commondx_create_code():
     cdef unsigned int _result
     _c_code = 0
     with nogil:
-        _result = _cy.commondxCreateCode(<void *>&_c_code)
+        _result = _cy.commondxCreateCode(<_cy.commondxCode *>&_c_code)
     if _result:
         _fail(_result, "commondxCreateCode")
     return _api_CommondxCode(_c_code)
@@ -128,7 +135,7 @@ cpdef object commondx_set_code_option_int64s(object code, unsigned int option, s
     _c_code = code
     _c_values = _pointer(values)
     with nogil:
-        _result = _cy.commondxSetCodeOptionInt64s(_c_code, option, count, _c_values)
+        _result = _cy.commondxSetCodeOptionInt64s(_c_code, option, count, <long long *>_c_values)
     if _result:
         _fail(_result, "commondxSetCodeOptionInt64s")
 
@@ -143,7 +150,7 @@ cpdef object commondx_set_code_option_str(object code, unsigned int option, obje
     _c_code = code
     _c_value = _characters(value)
     with nogil:
-        _result = _cy.commondxSetCodeOptionStr(_c_code, option, _c_value)
+        _result = _cy.commondxSetCodeOptionStr(_c_code, option, <const char *>_c_value)
     if _result:
         _fail(_result, "commondxSetCodeOptionStr")
 
@@ -158,7 +165,7 @@ cpdef object commondx_set_code_option_strs(object code, unsigned int option, siz
     _c_code = code
     _c_values = _pointer(values)
     with nogil:
-        _result = _cy.commondxSetCodeOptionStrs(_c_code, option, count, _c_values)
+        _result = _cy.commondxSetCodeOptionStrs(_c_code, option, count, <const char **>_c_values)
     if _result:
         _fail(_result, "commondxSetCodeOptionStrs")
 
@@ -172,7 +179,7 @@ cpdef long long commondx_get_code_option_int64(object code, unsigned int option)
     _c_code = code
     _c_value = 0
     with nogil:
-        _result = _cy.commondxGetCodeOptionInt64(_c_code, option, <void *>&_c_value)
+        _result = _cy.commondxGetCodeOptionInt64(_c_code, option, <long long *>&_c_value)
     if _result:
         _fail(_result, "commondxGetCodeOptionInt64")
     return _c_value
@@ -188,7 +195,7 @@ cpdef object commondx_get_code_options_int64s(object code, unsigned int option, 
     _c_code = code
     _c_array = _pointer(array)
     with nogil:
-        _result = _cy.commondxGetCodeOptionsInt64s(_c_code, option, size, _c_array)
+        _result = _cy.commondxGetCodeOptionsInt64s(_c_code, option, size, <long long *>_c_array)
     if _result:
         _fail(_result, "commondxGetCodeOptionsInt64s")
 
@@ -202,7 +209,7 @@ cpdef size_t commondx_get_code_ltoir_size(object code) except? -1:
     _c_code = code
     _c_size = 0
     with nogil:
-        _result = _cy.commondxGetCodeLTOIRSize(_c_code, <void *>&_c_size)
+        _result = _cy.commondxGetCodeLTOIRSize(_c_code, <size_t *>&_c_size)
     if _result:
         _fail(_result, "commondxGetCodeLTOIRSize")
     return _c_size
@@ -226,7 +233,7 @@ cpdef object commondx_get_code_ltoir(object code, object size=None, object out=N
     _c_size = <size_t><uint64_t>(size & 0xFFFFFFFFFFFFFFFF)
     _c_out = _pointer(out)
     with nogil:
-        _result = _cy.commondxGetCodeLTOIR(_c_code, _c_size, _c_out)
+        _result = _cy.commondxGetCodeLTOIR(_c_code, _c_size, <void *>_c_out)
     if _result:
         _fail(_result, "commondxGetCodeLTOIR")
 
@@ -240,7 +247,7 @@ cpdef size_t commondx_get_code_ptx_size(object code) except? -1:
     _c_code = code
     _c_size = 0
     with nogil:
-        _result = _cy.commondxGetCodePTXSize(_c_code, <void *>&_c_size)
+        _result = _cy.commondxGetCodePTXSize(_c_code, <size_t *>&_c_size)
     if _result:
         _fail(_result, "commondxGetCodePTXSize")
     return _c_size
@@ -264,7 +271,7 @@ cpdef object commondx_get_code_ptx(object code, object size=None, object out=Non
     _c_size = <size_t><uint64_t>(size & 0xFFFFFFFFFFFFFFFF)
     _c_out = _pointer(out)
     with nogil:
-        _result = _cy.commondxGetCodePTX(_c_code, _c_size, _c_out)
+        _result = _cy.commondxGetCodePTX(_c_code, _c_size, <void *>_c_out)
     if _result:
         _fail(_result, "commondxGetCodePTX")
 
@@ -278,7 +285,7 @@ cpdef size_t commondx_get_code_num_ltoirs(object code) except? -1:
     _c_code = code
     _c_size = 0
     with nogil:
-        _result = _cy.commondxGetCodeNumLTOIRs(_c_code, <void *>&_c_size)
+        _result = _cy.commondxGetCodeNumLTOIRs(_c_code, <size_t *>&_c_size)
     if _result:
         _fail(_result, "commondxGetCodeNumLTOIRs")
     return _c_size
@@ -302,7 +309,7 @@ cpdef object commondx_get_code_ltoir_sizes(object code, object size=None, object
     _c_size = <size_t><uint64_t>(size & 0xFFFFFFFFFFFFFFFF)
     _c_out = _pointer(out)
     with nogil:
-        _result = _cy.commondxGetCodeLTOIRSizes(_c_code, _c_size, _c_out)
+        _result = _cy.commondxGetCodeLTOIRSizes(_c_code, _c_size, <size_t *>_c_out)
     if _result:
         _fail(_result, "commondxGetCodeLTOIRSizes")
 
@@ -325,7 +332,7 @@ cpdef object commondx_get_code_ltoirs(object code, object size=None, object out=
     _c_size = <size_t><uint64_t>(size & 0xFFFFFFFFFFFFFFFF)
     _c_out = _pointer(out)
     with nogil:
-        _result = _cy.commondxGetCodeLTOIRs(_c_code, _c_size, _c_out)
+        _result = _cy.commondxGetCodeLTOIRs(_c_code, _c_size, <void **>_c_out)
     if _result:
         _fail(_result, "commondxGetCodeLTOIRs")
 
@@ -414,7 +421,7 @@ cpdef size_t commondx_get_last_error_str_size() except? -1:
     cdef unsigned int _result
     _c_size = 0
     with nogil:
-        _result = _cy.commondxGetLastErrorStrSize(<void *>&_c_size)
+        _result = _cy.commondxGetLastErrorStrSize(<size_t *>&_c_size)
     if _result:
         _fail(_result, "commondxGetLastErrorStrSize")
     return _c_size
@@ -437,7 +444,7 @@ cpdef object commondx_get_last_error_str(object size=None, object value=None):
     _c_size = <size_t><uint64_t>(size & 0xFFFFFFFFFFFFFFFF)
     _c_value = _pointer(value)
     with nogil:
-        _result = _cy.commondxGetLastErrorStr(<void *>&_c_code, _c_size, _c_value)
+        _result = _cy.commondxGetLastErrorStr(<_cy.commondxStatusType *>&_c_code, _c_size, <char *>_c_value)
     if _result:
         _fail(_result, "commondxGetLastErrorStr")
     return _member(_api_CommondxStatusType, _c_code)
@@ -449,7 +456,7 @@ cpdef int get_version() except? -1:
     cdef unsigned int _result
     _c_version = 0
     with nogil:
-        _result = _cy.mathdxGetVersion(<void *>&_c_version)
+        _result = _cy.mathdxGetVersion(<int *>&_c_version)
     if _result:
         _fail(_result, "mathdxGetVersion")
     return _c_version
@@ -465,7 +472,7 @@ cpdef object get_version_ex():
     _c_minor = 0
     _c_patch = 0
     with nogil:
-        _result = _cy.mathdxGetVersionEx(<void *>&_c_major, <void *>&_c_minor, <void *>&_c_patch)
+        _result = _cy.mathdxGetVersionEx(<int *>&_c_major, <int *>&_c_minor, <int *>&_c_patch)
     if _result:
         _fail(_result, "mathdxGetVersionEx")
     return _c_major, _c_minor, _c_patch
@@ -481,7 +488,7 @@ cpdef object get_package_version():
     _c_month = 0
     _c_patch = 0
     with nogil:
-        _result = _cy.mathdxGetPackageVersion(<void *>&_c_year, <void *>&_c_month, <void *>&_c_patch)
+        _result = _cy.mathdxGetPackageVersion(<int *>&_c_year, <int *>&_c_month, <int *>&_c_patch)
     if _result:
         _fail(_result, "mathdxGetPackageVersion")
     return _c_year, _c_month, _c_patch
@@ -493,7 +500,7 @@ cpdef object get_commit():
     cdef unsigned int _result
     _c_commit = 0
     with nogil:
-        _result = _cy.mathdxGetCommit(<void *>&_c_commit)
+        _result = _cy.mathdxGetCommit(<const char **>&_c_commit)
     if _result:
         _fail(_result, "mathdxGetCommit")
     return _optional_string(_c_commit)
@@ -509,7 +516,7 @@ cpdef object cublasdx_get_version():
     _c_minor = 0
     _c_patch = 0
     with nogil:
-        _result = _cy.cublasdxGetVersion(<void *>&_c_major, <void *>&_c_minor, <void *>&_c_patch)
+        _result = _cy.cublasdxGetVersion(<int *>&_c_major, <int *>&_c_minor, <int *>&_c_patch)
     if _result:
         _fail(_result, "cublasdxGetVersion")
     return _c_major, _c_minor, _c_patch
@@ -521,7 +528,7 @@ cpdef object cublasdx_create_descriptor():
     cdef unsigned int _result
     _c_handle = 0
     with nogil:
-        _result = _cy.cublasdxCreateDescriptor(<void *>&_c_handle)
+        _result = _cy.cublasdxCreateDescriptor(<_cy.cublasdxDescriptor *>&_c_handle)
     if _result:
         _fail(_result, "cublasdxCreateDescriptor")
     return _api_CublasdxDescriptor(_c_handle)
@@ -537,7 +544,7 @@ cpdef object cublasdx_set_option_str(object handle, unsigned int option, object 
     _c_handle = handle
     _c_value = _characters(value)
     with nogil:
-        _result = _cy.cublasdxSetOptionStr(_c_handle, option, _c_value)
+        _result = _cy.cublasdxSetOptionStr(_c_handle, option, <const char *>_c_value)
     if _result:
         _fail(_result, "cublasdxSetOptionStr")
 
@@ -552,7 +559,7 @@ cpdef object cublasdx_set_option_strs(object handle, unsigned int option, size_t
     _c_handle = handle
     _c_values = _pointer(values)
     with nogil:
-        _result = _cy.cublasdxSetOptionStrs(_c_handle, option, count, _c_values)
+        _result = _cy.cublasdxSetOptionStrs(_c_handle, option, count, <const char **>_c_values)
     if _result:
         _fail(_result, "cublasdxSetOptionStrs")
 
@@ -579,7 +586,7 @@ cpdef object cublasdx_set_operator_int64s(object handle, unsigned int op, size_t
     _c_handle = handle
     _c_array = _pointer(array)
     with nogil:
-        _result = _cy.cublasdxSetOperatorInt64s(_c_handle, op, count, _c_array)
+        _result = _cy.cublasdxSetOperatorInt64s(_c_handle, op, count, <const long long *>_c_array)
     if _result:
         _fail(_result, "cublasdxSetOperatorInt64s")
 
@@ -593,7 +600,7 @@ cpdef object cublasdx_create_tensor(object handle, unsigned int tensor_type):
     _c_handle = handle
     _c_tensor = 0
     with nogil:
-        _result = _cy.cublasdxCreateTensor(_c_handle, tensor_type, <void *>&_c_tensor)
+        _result = _cy.cublasdxCreateTensor(_c_handle, tensor_type, <_cy.cublasdxTensor *>&_c_tensor)
     if _result:
         _fail(_result, "cublasdxCreateTensor")
     return _api_CublasdxTensor(_c_tensor)
@@ -614,7 +621,7 @@ cpdef object cublasdx_create_tensor_strided(unsigned int memory_space, unsigned 
     _c_stride = _pointer(stride)
     _c_tensor = 0
     with nogil:
-        _result = _cy.cublasdxCreateTensorStrided(memory_space, value_type, _c_ptr, rank, _c_shape, _c_stride, <void *>&_c_tensor)
+        _result = _cy.cublasdxCreateTensorStrided(memory_space, value_type, <void *>_c_ptr, rank, <long long *>_c_shape, <long long *>_c_stride, <_cy.cublasdxTensor *>&_c_tensor)
     if _result:
         _fail(_result, "cublasdxCreateTensorStrided")
     return _api_CublasdxTensor(_c_tensor)
@@ -629,7 +636,7 @@ cpdef object cublasdx_make_tensor_like(object input, unsigned int value_type):
     _c_input = input
     _c_output = 0
     with nogil:
-        _result = _cy.cublasdxMakeTensorLike(_c_input, value_type, <void *>&_c_output)
+        _result = _cy.cublasdxMakeTensorLike(_c_input, value_type, <_cy.cublasdxTensor *>&_c_output)
     if _result:
         _fail(_result, "cublasdxMakeTensorLike")
     return _api_CublasdxTensor(_c_output)
@@ -678,7 +685,7 @@ cpdef object cublasdx_create_device_pipeline(object handle, unsigned int device_
     _c_tensor_b = tensor_b
     _c_device_pipeline = 0
     with nogil:
-        _result = _cy.cublasdxCreateDevicePipeline(_c_handle, device_pipeline_type, pipeline_depth, block_size_strategy, _c_tensor_a, _c_tensor_b, <void *>&_c_device_pipeline)
+        _result = _cy.cublasdxCreateDevicePipeline(_c_handle, device_pipeline_type, pipeline_depth, block_size_strategy, _c_tensor_a, _c_tensor_b, <_cy.cublasdxPipeline *>&_c_device_pipeline)
     if _result:
         _fail(_result, "cublasdxCreateDevicePipeline")
     return _api_CublasdxPipeline(_c_device_pipeline)
@@ -696,7 +703,7 @@ cpdef object cublasdx_create_tile_pipeline(object handle, unsigned int tile_pipe
     _c_device_pipeline = device_pipeline
     _c_tile_pipeline = 0
     with nogil:
-        _result = _cy.cublasdxCreateTilePipeline(_c_handle, tile_pipeline_type, _c_device_pipeline, <void *>&_c_tile_pipeline)
+        _result = _cy.cublasdxCreateTilePipeline(_c_handle, tile_pipeline_type, _c_device_pipeline, <_cy.cublasdxPipeline *>&_c_tile_pipeline)
     if _result:
         _fail(_result, "cublasdxCreateTilePipeline")
     return _api_CublasdxPipeline(_c_tile_pipeline)
@@ -724,7 +731,7 @@ cpdef object cublasdx_set_tensor_option_str(object tensor, unsigned int option, 
     _c_tensor = tensor
     _c_value = _characters(value)
     with nogil:
-        _result = _cy.cublasdxSetTensorOptionStr(_c_tensor, option, _c_value)
+        _result = _cy.cublasdxSetTensorOptionStr(_c_tensor, option, <const char *>_c_value)
     if _result:
         _fail(_result, "cublasdxSetTensorOptionStr")
 
@@ -739,7 +746,7 @@ cpdef object cublasdx_set_pipeline_option_str(object pipeline, unsigned int opti
     _c_pipeline = pipeline
     _c_value = _characters(value)
     with nogil:
-        _result = _cy.cublasdxSetPipelineOptionStr(_c_pipeline, option, _c_value)
+        _result = _cy.cublasdxSetPipelineOptionStr(_c_pipeline, option, <const char *>_c_value)
     if _result:
         _fail(_result, "cublasdxSetPipelineOptionStr")
 
@@ -754,7 +761,7 @@ cpdef object cublasdx_set_tensor_option_strs(object tensor, unsigned int option,
     _c_tensor = tensor
     _c_values = _pointer(values)
     with nogil:
-        _result = _cy.cublasdxSetTensorOptionStrs(_c_tensor, option, count, _c_values)
+        _result = _cy.cublasdxSetTensorOptionStrs(_c_tensor, option, count, <const char **>_c_values)
     if _result:
         _fail(_result, "cublasdxSetTensorOptionStrs")
 
@@ -769,7 +776,7 @@ cpdef object cublasdx_set_pipeline_option_strs(object pipeline, unsigned int opt
     _c_pipeline = pipeline
     _c_values = _pointer(values)
     with nogil:
-        _result = _cy.cublasdxSetPipelineOptionStrs(_c_pipeline, option, count, _c_values)
+        _result = _cy.cublasdxSetPipelineOptionStrs(_c_pipeline, option, count, <const char **>_c_values)
     if _result:
         _fail(_result, "cublasdxSetPipelineOptionStrs")
 
@@ -781,7 +788,7 @@ cpdef object cublasdx_finalize_tensors(size_t count, object array):
     array = _readable(array, "array", _ct_c_longlong, count)
     _c_array = _pointer(array)
     with nogil:
-        _result = _cy.cublasdxFinalizeTensors(count, _c_array)
+        _result = _cy.cublasdxFinalizeTensors(count, <const _cy.cublasdxTensor *>_c_array)
     if _result:
         _fail(_result, "cublasdxFinalizeTensors")
 
@@ -793,7 +800,7 @@ cpdef object cublasdx_finalize_pipelines(size_t count, object array):
     array = _readable(array, "array", _ct_c_longlong, count)
     _c_array = _pointer(array)
     with nogil:
-        _result = _cy.cublasdxFinalizePipelines(count, _c_array)
+        _result = _cy.cublasdxFinalizePipelines(count, <const _cy.cublasdxPipeline *>_c_array)
     if _result:
         _fail(_result, "cublasdxFinalizePipelines")
 
@@ -808,7 +815,7 @@ cpdef object cublasdx_finalize(size_t count_tensors, object tensors, size_t coun
     _c_tensors = _pointer(tensors)
     _c_pipelines = _pointer(pipelines)
     with nogil:
-        _result = _cy.cublasdxFinalize(count_tensors, _c_tensors, count_pipelines, _c_pipelines)
+        _result = _cy.cublasdxFinalize(count_tensors, <const _cy.cublasdxTensor *>_c_tensors, count_pipelines, <const _cy.cublasdxPipeline *>_c_pipelines)
     if _result:
         _fail(_result, "cublasdxFinalize")
 
@@ -822,7 +829,7 @@ cpdef long long cublasdx_get_tensor_trait_int64(object tensor, unsigned int trai
     _c_tensor = tensor
     _c_value = 0
     with nogil:
-        _result = _cy.cublasdxGetTensorTraitInt64(_c_tensor, trait, <void *>&_c_value)
+        _result = _cy.cublasdxGetTensorTraitInt64(_c_tensor, trait, <long long *>&_c_value)
     if _result:
         _fail(_result, "cublasdxGetTensorTraitInt64")
     return _c_value
@@ -837,7 +844,7 @@ cpdef long long cublasdx_get_pipeline_trait_int64(object pipeline, unsigned int 
     _c_pipeline = pipeline
     _c_value = 0
     with nogil:
-        _result = _cy.cublasdxGetPipelineTraitInt64(_c_pipeline, trait, <void *>&_c_value)
+        _result = _cy.cublasdxGetPipelineTraitInt64(_c_pipeline, trait, <long long *>&_c_value)
     if _result:
         _fail(_result, "cublasdxGetPipelineTraitInt64")
     return _c_value
@@ -853,7 +860,7 @@ cpdef object cublasdx_get_pipeline_trait_int64s(object pipeline, unsigned int tr
     _c_pipeline = pipeline
     _c_array = _pointer(array)
     with nogil:
-        _result = _cy.cublasdxGetPipelineTraitInt64s(_c_pipeline, trait, count, _c_array)
+        _result = _cy.cublasdxGetPipelineTraitInt64s(_c_pipeline, trait, count, <long long *>_c_array)
     if _result:
         _fail(_result, "cublasdxGetPipelineTraitInt64s")
 
@@ -867,7 +874,7 @@ cpdef size_t cublasdx_get_tensor_trait_str_size(object tensor, unsigned int trai
     _c_tensor = tensor
     _c_size = 0
     with nogil:
-        _result = _cy.cublasdxGetTensorTraitStrSize(_c_tensor, trait, <void *>&_c_size)
+        _result = _cy.cublasdxGetTensorTraitStrSize(_c_tensor, trait, <size_t *>&_c_size)
     if _result:
         _fail(_result, "cublasdxGetTensorTraitStrSize")
     return _c_size
@@ -882,7 +889,7 @@ cpdef size_t cublasdx_get_pipeline_trait_str_size(object pipeline, unsigned int 
     _c_pipeline = pipeline
     _c_size = 0
     with nogil:
-        _result = _cy.cublasdxGetPipelineTraitStrSize(_c_pipeline, trait, <void *>&_c_size)
+        _result = _cy.cublasdxGetPipelineTraitStrSize(_c_pipeline, trait, <size_t *>&_c_size)
     if _result:
         _fail(_result, "cublasdxGetPipelineTraitStrSize")
     return _c_size
@@ -906,7 +913,7 @@ cpdef object cublasdx_get_tensor_trait_str(object tensor, unsigned int trait, ob
     _c_size = <size_t><uint64_t>(size & 0xFFFFFFFFFFFFFFFF)
     _c_value = _pointer(value)
     with nogil:
-        _result = _cy.cublasdxGetTensorTraitStr(_c_tensor, trait, _c_size, _c_value)
+        _result = _cy.cublasdxGetTensorTraitStr(_c_tensor, trait, _c_size, <char *>_c_value)
     if _result:
         _fail(_result, "cublasdxGetTensorTraitStr")
 
@@ -929,7 +936,7 @@ cpdef object cublasdx_get_pipeline_trait_str(object pipeline, unsigned int trait
     _c_size = <size_t><uint64_t>(size & 0xFFFFFFFFFFFFFFFF)
     _c_value = _pointer(value)
     with nogil:
-        _result = _cy.cublasdxGetPipelineTraitStr(_c_pipeline, trait, _c_size, _c_value)
+        _result = _cy.cublasdxGetPipelineTraitStr(_c_pipeline, trait, _c_size, <char *>_c_value)
     if _result:
         _fail(_result, "cublasdxGetPipelineTraitStr")
 
@@ -946,7 +953,7 @@ cpdef object cublasdx_create_device_function(object handle, unsigned int device_
     _c_array = _pointer(array)
     _c_device_function = 0
     with nogil:
-        _result = _cy.cublasdxCreateDeviceFunction(_c_handle, device_function_type, count, _c_array, <void *>&_c_device_function)
+        _result = _cy.cublasdxCreateDeviceFunction(_c_handle, device_function_type, count, <const _cy.cublasdxTensor *>_c_array, <_cy.cublasdxDeviceFunction *>&_c_device_function)
     if _result:
         _fail(_result, "cublasdxCreateDeviceFunction")
     return _api_CublasdxDeviceFunction(_c_device_function)
@@ -981,7 +988,7 @@ cpdef object cublasdx_create_device_function_with_pipelines(object handle, unsig
     _c_pipelines = _pointer(pipelines)
     _c_device_function = 0
     with nogil:
-        _result = _cy.cublasdxCreateDeviceFunctionWithPipelines(_c_handle, device_function_type, tensor_count, _c_tensors, pipeline_count, _c_pipelines, <void *>&_c_device_function)
+        _result = _cy.cublasdxCreateDeviceFunctionWithPipelines(_c_handle, device_function_type, tensor_count, <const _cy.cublasdxTensor *>_c_tensors, pipeline_count, <const _cy.cublasdxPipeline *>_c_pipelines, <_cy.cublasdxDeviceFunction *>&_c_device_function)
     if _result:
         _fail(_result, "cublasdxCreateDeviceFunctionWithPipelines")
     return _api_CublasdxDeviceFunction(_c_device_function)
@@ -997,7 +1004,7 @@ cpdef object cublasdx_finalize_device_functions(object code, size_t count, objec
     _c_code = code
     _c_array = _pointer(array)
     with nogil:
-        _result = _cy.cublasdxFinalizeDeviceFunctions(_c_code, count, _c_array)
+        _result = _cy.cublasdxFinalizeDeviceFunctions(_c_code, count, <const _cy.cublasdxDeviceFunction *>_c_array)
     if _result:
         _fail(_result, "cublasdxFinalizeDeviceFunctions")
 
@@ -1011,7 +1018,7 @@ cpdef size_t cublasdx_get_device_function_trait_str_size(object device_function,
     _c_device_function = device_function
     _c_size = 0
     with nogil:
-        _result = _cy.cublasdxGetDeviceFunctionTraitStrSize(_c_device_function, trait, <void *>&_c_size)
+        _result = _cy.cublasdxGetDeviceFunctionTraitStrSize(_c_device_function, trait, <size_t *>&_c_size)
     if _result:
         _fail(_result, "cublasdxGetDeviceFunctionTraitStrSize")
     return _c_size
@@ -1035,7 +1042,7 @@ cpdef object cublasdx_get_device_function_trait_str(object device_function, unsi
     _c_size = <size_t><uint64_t>(size & 0xFFFFFFFFFFFFFFFF)
     _c_value = _pointer(value)
     with nogil:
-        _result = _cy.cublasdxGetDeviceFunctionTraitStr(_c_device_function, trait, _c_size, _c_value)
+        _result = _cy.cublasdxGetDeviceFunctionTraitStr(_c_device_function, trait, _c_size, <char *>_c_value)
     if _result:
         _fail(_result, "cublasdxGetDeviceFunctionTraitStr")
 
@@ -1062,7 +1069,7 @@ cpdef object cublasdx_set_device_function_option_str(object function, unsigned i
     _c_function = function
     _c_opt = _characters(opt)
     with nogil:
-        _result = _cy.cublasdxSetDeviceFunctionOptionStr(_c_function, option, _c_opt)
+        _result = _cy.cublasdxSetDeviceFunctionOptionStr(_c_function, option, <const char *>_c_opt)
     if _result:
         _fail(_result, "cublasdxSetDeviceFunctionOptionStr")
 
@@ -1076,7 +1083,7 @@ cpdef size_t cublasdx_get_ltoir_size(object handle) except? -1:
     _c_handle = handle
     _c_lto_size = 0
     with nogil:
-        _result = _cy.cublasdxGetLTOIRSize(_c_handle, <void *>&_c_lto_size)
+        _result = _cy.cublasdxGetLTOIRSize(_c_handle, <size_t *>&_c_lto_size)
     if _result:
         _fail(_result, "cublasdxGetLTOIRSize")
     return _c_lto_size
@@ -1100,7 +1107,7 @@ cpdef object cublasdx_get_ltoir(object handle, object size=None, object lto=None
     _c_size = <size_t><uint64_t>(size & 0xFFFFFFFFFFFFFFFF)
     _c_lto = _pointer(lto)
     with nogil:
-        _result = _cy.cublasdxGetLTOIR(_c_handle, _c_size, _c_lto)
+        _result = _cy.cublasdxGetLTOIR(_c_handle, _c_size, <void *>_c_lto)
     if _result:
         _fail(_result, "cublasdxGetLTOIR")
 
@@ -1114,7 +1121,7 @@ cpdef size_t cublasdx_get_trait_str_size(object handle, unsigned int trait) exce
     _c_handle = handle
     _c_size = 0
     with nogil:
-        _result = _cy.cublasdxGetTraitStrSize(_c_handle, trait, <void *>&_c_size)
+        _result = _cy.cublasdxGetTraitStrSize(_c_handle, trait, <size_t *>&_c_size)
     if _result:
         _fail(_result, "cublasdxGetTraitStrSize")
     return _c_size
@@ -1138,7 +1145,7 @@ cpdef object cublasdx_get_trait_str(object handle, unsigned int trait, object si
     _c_size = <size_t><uint64_t>(size & 0xFFFFFFFFFFFFFFFF)
     _c_value = _pointer(value)
     with nogil:
-        _result = _cy.cublasdxGetTraitStr(_c_handle, trait, _c_size, _c_value)
+        _result = _cy.cublasdxGetTraitStr(_c_handle, trait, _c_size, <char *>_c_value)
     if _result:
         _fail(_result, "cublasdxGetTraitStr")
 
@@ -1152,7 +1159,7 @@ cpdef long long cublasdx_get_trait_int64(object handle, unsigned int trait) exce
     _c_handle = handle
     _c_value = 0
     with nogil:
-        _result = _cy.cublasdxGetTraitInt64(_c_handle, trait, <void *>&_c_value)
+        _result = _cy.cublasdxGetTraitInt64(_c_handle, trait, <long long *>&_c_value)
     if _result:
         _fail(_result, "cublasdxGetTraitInt64")
     return _c_value
@@ -1168,7 +1175,7 @@ cpdef object cublasdx_get_trait_int64s(object handle, unsigned int trait, size_t
     _c_handle = handle
     _c_array = _pointer(array)
     with nogil:
-        _result = _cy.cublasdxGetTraitInt64s(_c_handle, trait, count, _c_array)
+        _result = _cy.cublasdxGetTraitInt64s(_c_handle, trait, count, <long long *>_c_array)
     if _result:
         _fail(_result, "cublasdxGetTraitInt64s")
 
@@ -1183,7 +1190,7 @@ cpdef object cublasdx_get_trait_commondx_data_types(object handle, unsigned int 
     _c_handle = handle
     _c_array = _pointer(array)
     with nogil:
-        _result = _cy.cublasdxGetTraitCommondxDataTypes(_c_handle, trait, count, _c_array)
+        _result = _cy.cublasdxGetTraitCommondxDataTypes(_c_handle, trait, count, <_cy.commondxValueType *>_c_array)
     if _result:
         _fail(_result, "cublasdxGetTraitCommondxDataTypes")
 
@@ -1371,7 +1378,7 @@ cpdef object cufftdx_get_version():
     _c_minor = 0
     _c_patch = 0
     with nogil:
-        _result = _cy.cufftdxGetVersion(<void *>&_c_major, <void *>&_c_minor, <void *>&_c_patch)
+        _result = _cy.cufftdxGetVersion(<int *>&_c_major, <int *>&_c_minor, <int *>&_c_patch)
     if _result:
         _fail(_result, "cufftdxGetVersion")
     return _c_major, _c_minor, _c_patch
@@ -1383,7 +1390,7 @@ cpdef object cufftdx_create_descriptor():
     cdef unsigned int _result
     _c_handle = 0
     with nogil:
-        _result = _cy.cufftdxCreateDescriptor(<void *>&_c_handle)
+        _result = _cy.cufftdxCreateDescriptor(<_cy.cufftdxDescriptor *>&_c_handle)
     if _result:
         _fail(_result, "cufftdxCreateDescriptor")
     return _api_CufftdxDescriptor(_c_handle)
@@ -1399,7 +1406,7 @@ cpdef object cufftdx_set_option_str(object handle, unsigned int opt, object valu
     _c_handle = handle
     _c_value = _characters(value)
     with nogil:
-        _result = _cy.cufftdxSetOptionStr(_c_handle, opt, _c_value)
+        _result = _cy.cufftdxSetOptionStr(_c_handle, opt, <const char *>_c_value)
     if _result:
         _fail(_result, "cufftdxSetOptionStr")
 
@@ -1414,7 +1421,7 @@ cpdef object cufftdx_set_option_strs(object handle, unsigned int opt, size_t cou
     _c_handle = handle
     _c_values = _pointer(values)
     with nogil:
-        _result = _cy.cufftdxSetOptionStrs(_c_handle, opt, count, _c_values)
+        _result = _cy.cufftdxSetOptionStrs(_c_handle, opt, count, <const char **>_c_values)
     if _result:
         _fail(_result, "cufftdxSetOptionStrs")
 
@@ -1428,7 +1435,7 @@ cpdef int cufftdx_is_supported(object handle) except? -1:
     _c_handle = handle
     _c_value = 0
     with nogil:
-        _result = _cy.cufftdxIsSupported(_c_handle, <void *>&_c_value)
+        _result = _cy.cufftdxIsSupported(_c_handle, <int *>&_c_value)
     if _result:
         _fail(_result, "cufftdxIsSupported")
     return _c_value
@@ -1446,7 +1453,7 @@ cpdef size_t cufftdx_get_knob_int64size(object handle, size_t num_knobs, object 
     _c_knobs_ptr = _pointer(knobs_ptr)
     _c_size = 0
     with nogil:
-        _result = _cy.cufftdxGetKnobInt64Size(_c_handle, num_knobs, _c_knobs_ptr, <void *>&_c_size)
+        _result = _cy.cufftdxGetKnobInt64Size(_c_handle, num_knobs, <_cy.cufftdxKnobType *>_c_knobs_ptr, <size_t *>&_c_size)
     if _result:
         _fail(_result, "cufftdxGetKnobInt64Size")
     return _c_size
@@ -1473,7 +1480,7 @@ cpdef object cufftdx_get_knob_int64s(object handle, size_t num_knobs, object kno
     _c_size = <size_t><uint64_t>(size & 0xFFFFFFFFFFFFFFFF)
     _c_values = _pointer(values)
     with nogil:
-        _result = _cy.cufftdxGetKnobInt64s(_c_handle, num_knobs, _c_knobs_ptr, _c_size, _c_values)
+        _result = _cy.cufftdxGetKnobInt64s(_c_handle, num_knobs, <_cy.cufftdxKnobType *>_c_knobs_ptr, _c_size, <long long *>_c_values)
     if _result:
         _fail(_result, "cufftdxGetKnobInt64s")
 
@@ -1500,7 +1507,7 @@ cpdef object cufftdx_set_operator_int64s(object handle, unsigned int op, size_t 
     _c_handle = handle
     _c_array = _pointer(array)
     with nogil:
-        _result = _cy.cufftdxSetOperatorInt64s(_c_handle, op, count, _c_array)
+        _result = _cy.cufftdxSetOperatorInt64s(_c_handle, op, count, <const long long *>_c_array)
     if _result:
         _fail(_result, "cufftdxSetOperatorInt64s")
 
@@ -1514,7 +1521,7 @@ cpdef size_t cufftdx_get_ltoir_size(object handle) except? -1:
     _c_handle = handle
     _c_lto_size = 0
     with nogil:
-        _result = _cy.cufftdxGetLTOIRSize(_c_handle, <void *>&_c_lto_size)
+        _result = _cy.cufftdxGetLTOIRSize(_c_handle, <size_t *>&_c_lto_size)
     if _result:
         _fail(_result, "cufftdxGetLTOIRSize")
     return _c_lto_size
@@ -1538,7 +1545,7 @@ cpdef object cufftdx_get_ltoir(object handle, object size=None, object lto=None)
     _c_size = <size_t><uint64_t>(size & 0xFFFFFFFFFFFFFFFF)
     _c_lto = _pointer(lto)
     with nogil:
-        _result = _cy.cufftdxGetLTOIR(_c_handle, _c_size, _c_lto)
+        _result = _cy.cufftdxGetLTOIR(_c_handle, _c_size, <void *>_c_lto)
     if _result:
         _fail(_result, "cufftdxGetLTOIR")
 
@@ -1552,7 +1559,7 @@ cpdef size_t cufftdx_get_trait_str_size(object handle, unsigned int trait) excep
     _c_handle = handle
     _c_size = 0
     with nogil:
-        _result = _cy.cufftdxGetTraitStrSize(_c_handle, trait, <void *>&_c_size)
+        _result = _cy.cufftdxGetTraitStrSize(_c_handle, trait, <size_t *>&_c_size)
     if _result:
         _fail(_result, "cufftdxGetTraitStrSize")
     return _c_size
@@ -1576,7 +1583,7 @@ cpdef object cufftdx_get_trait_str(object handle, unsigned int trait, object siz
     _c_size = <size_t><uint64_t>(size & 0xFFFFFFFFFFFFFFFF)
     _c_value = _pointer(value)
     with nogil:
-        _result = _cy.cufftdxGetTraitStr(_c_handle, trait, _c_size, _c_value)
+        _result = _cy.cufftdxGetTraitStr(_c_handle, trait, _c_size, <char *>_c_value)
     if _result:
         _fail(_result, "cufftdxGetTraitStr")
 
@@ -1590,7 +1597,7 @@ cpdef long long cufftdx_get_trait_int64(object handle, unsigned int trait) excep
     _c_handle = handle
     _c_value = 0
     with nogil:
-        _result = _cy.cufftdxGetTraitInt64(_c_handle, trait, <void *>&_c_value)
+        _result = _cy.cufftdxGetTraitInt64(_c_handle, trait, <long long *>&_c_value)
     if _result:
         _fail(_result, "cufftdxGetTraitInt64")
     return _c_value
@@ -1606,7 +1613,7 @@ cpdef object cufftdx_get_trait_int64s(object handle, unsigned int trait, size_t 
     _c_handle = handle
     _c_array = _pointer(array)
     with nogil:
-        _result = _cy.cufftdxGetTraitInt64s(_c_handle, trait, count, _c_array)
+        _result = _cy.cufftdxGetTraitInt64s(_c_handle, trait, count, <long long *>_c_array)
     if _result:
         _fail(_result, "cufftdxGetTraitInt64s")
 
@@ -1620,7 +1627,7 @@ cpdef object cufftdx_get_trait_commondx_data_type(object handle, unsigned int tr
     _c_handle = handle
     _c_value = 0
     with nogil:
-        _result = _cy.cufftdxGetTraitCommondxDataType(_c_handle, trait, <void *>&_c_value)
+        _result = _cy.cufftdxGetTraitCommondxDataType(_c_handle, trait, <_cy.commondxValueType *>&_c_value)
     if _result:
         _fail(_result, "cufftdxGetTraitCommondxDataType")
     return _member(_api_CommondxValueType, _c_value)
@@ -1737,7 +1744,7 @@ cpdef object cusolverdx_get_version():
     _c_minor = 0
     _c_patch = 0
     with nogil:
-        _result = _cy.cusolverdxGetVersion(<void *>&_c_major, <void *>&_c_minor, <void *>&_c_patch)
+        _result = _cy.cusolverdxGetVersion(<int *>&_c_major, <int *>&_c_minor, <int *>&_c_patch)
     if _result:
         _fail(_result, "cusolverdxGetVersion")
     return _c_major, _c_minor, _c_patch
@@ -1749,7 +1756,7 @@ cpdef object cusolverdx_create_descriptor():
     cdef unsigned int _result
     _c_handle = 0
     with nogil:
-        _result = _cy.cusolverdxCreateDescriptor(<void *>&_c_handle)
+        _result = _cy.cusolverdxCreateDescriptor(<_cy.cusolverdxDescriptor *>&_c_handle)
     if _result:
         _fail(_result, "cusolverdxCreateDescriptor")
     return _api_CusolverdxDescriptor(_c_handle)
@@ -1765,7 +1772,7 @@ cpdef object cusolverdx_set_option_str(object handle, unsigned int opt, object v
     _c_handle = handle
     _c_value = _characters(value)
     with nogil:
-        _result = _cy.cusolverdxSetOptionStr(_c_handle, opt, _c_value)
+        _result = _cy.cusolverdxSetOptionStr(_c_handle, opt, <const char *>_c_value)
     if _result:
         _fail(_result, "cusolverdxSetOptionStr")
 
@@ -1780,7 +1787,7 @@ cpdef object cusolverdx_set_option_strs(object handle, unsigned int opt, size_t 
     _c_handle = handle
     _c_values = _pointer(values)
     with nogil:
-        _result = _cy.cusolverdxSetOptionStrs(_c_handle, opt, count, _c_values)
+        _result = _cy.cusolverdxSetOptionStrs(_c_handle, opt, count, <const char **>_c_values)
     if _result:
         _fail(_result, "cusolverdxSetOptionStrs")
 
@@ -1807,7 +1814,7 @@ cpdef object cusolverdx_set_operator_int64s(object handle, unsigned int op, size
     _c_handle = handle
     _c_array = _pointer(array)
     with nogil:
-        _result = _cy.cusolverdxSetOperatorInt64s(_c_handle, op, count, _c_array)
+        _result = _cy.cusolverdxSetOperatorInt64s(_c_handle, op, count, <const long long *>_c_array)
     if _result:
         _fail(_result, "cusolverdxSetOperatorInt64s")
 
@@ -1821,7 +1828,7 @@ cpdef size_t cusolverdx_get_ltoir_size(object handle) except? -1:
     _c_handle = handle
     _c_lto_size = 0
     with nogil:
-        _result = _cy.cusolverdxGetLTOIRSize(_c_handle, <void *>&_c_lto_size)
+        _result = _cy.cusolverdxGetLTOIRSize(_c_handle, <size_t *>&_c_lto_size)
     if _result:
         _fail(_result, "cusolverdxGetLTOIRSize")
     return _c_lto_size
@@ -1845,7 +1852,7 @@ cpdef object cusolverdx_get_ltoir(object handle, object size=None, object lto=No
     _c_size = <size_t><uint64_t>(size & 0xFFFFFFFFFFFFFFFF)
     _c_lto = _pointer(lto)
     with nogil:
-        _result = _cy.cusolverdxGetLTOIR(_c_handle, _c_size, _c_lto)
+        _result = _cy.cusolverdxGetLTOIR(_c_handle, _c_size, <void *>_c_lto)
     if _result:
         _fail(_result, "cusolverdxGetLTOIR")
 
@@ -1859,7 +1866,7 @@ cpdef size_t cusolverdx_get_universal_fatbin_size(object handle) except? -1:
     _c_handle = handle
     _c_fatbin_size = 0
     with nogil:
-        _result = _cy.cusolverdxGetUniversalFATBINSize(_c_handle, <void *>&_c_fatbin_size)
+        _result = _cy.cusolverdxGetUniversalFATBINSize(_c_handle, <size_t *>&_c_fatbin_size)
     if _result:
         _fail(_result, "cusolverdxGetUniversalFATBINSize")
     return _c_fatbin_size
@@ -1883,7 +1890,7 @@ cpdef object cusolverdx_get_universal_fatbin(object handle, object fatbin_size=N
     _c_fatbin_size = <size_t><uint64_t>(fatbin_size & 0xFFFFFFFFFFFFFFFF)
     _c_fatbin = _pointer(fatbin)
     with nogil:
-        _result = _cy.cusolverdxGetUniversalFATBIN(_c_handle, _c_fatbin_size, _c_fatbin)
+        _result = _cy.cusolverdxGetUniversalFATBIN(_c_handle, _c_fatbin_size, <void *>_c_fatbin)
     if _result:
         _fail(_result, "cusolverdxGetUniversalFATBIN")
 
@@ -1897,7 +1904,7 @@ cpdef size_t cusolverdx_get_trait_str_size(object handle, unsigned int trait) ex
     _c_handle = handle
     _c_size = 0
     with nogil:
-        _result = _cy.cusolverdxGetTraitStrSize(_c_handle, trait, <void *>&_c_size)
+        _result = _cy.cusolverdxGetTraitStrSize(_c_handle, trait, <size_t *>&_c_size)
     if _result:
         _fail(_result, "cusolverdxGetTraitStrSize")
     return _c_size
@@ -1921,7 +1928,7 @@ cpdef object cusolverdx_get_trait_str(object handle, unsigned int trait, object 
     _c_size = <size_t><uint64_t>(size & 0xFFFFFFFFFFFFFFFF)
     _c_value = _pointer(value)
     with nogil:
-        _result = _cy.cusolverdxGetTraitStr(_c_handle, trait, _c_size, _c_value)
+        _result = _cy.cusolverdxGetTraitStr(_c_handle, trait, _c_size, <char *>_c_value)
     if _result:
         _fail(_result, "cusolverdxGetTraitStr")
 
@@ -1935,7 +1942,7 @@ cpdef long long cusolverdx_get_trait_int64(object handle, unsigned int trait) ex
     _c_handle = handle
     _c_value = 0
     with nogil:
-        _result = _cy.cusolverdxGetTraitInt64(_c_handle, trait, <void *>&_c_value)
+        _result = _cy.cusolverdxGetTraitInt64(_c_handle, trait, <long long *>&_c_value)
     if _result:
         _fail(_result, "cusolverdxGetTraitInt64")
     return _c_value
@@ -1951,7 +1958,7 @@ cpdef object cusolverdx_get_trait_int64s(object handle, unsigned int trait, size
     _c_handle = handle
     _c_values = _pointer(values)
     with nogil:
-        _result = _cy.cusolverdxGetTraitInt64s(_c_handle, trait, count, _c_values)
+        _result = _cy.cusolverdxGetTraitInt64s(_c_handle, trait, count, <long long *>_c_values)
     if _result:
         _fail(_result, "cusolverdxGetTraitInt64s")
 
@@ -1966,7 +1973,7 @@ cpdef object cusolverdx_get_trait_commondx_data_types(object handle, unsigned in
     _c_handle = handle
     _c_array = _pointer(array)
     with nogil:
-        _result = _cy.cusolverdxGetTraitCommondxDataTypes(_c_handle, trait, count, _c_array)
+        _result = _cy.cusolverdxGetTraitCommondxDataTypes(_c_handle, trait, count, <_cy.commondxValueType *>_c_array)
     if _result:
         _fail(_result, "cusolverdxGetTraitCommondxDataTypes")
 
@@ -2098,7 +2105,7 @@ cpdef object curanddx_get_version():
     _c_minor = 0
     _c_patch = 0
     with nogil:
-        _result = _cy.curanddxGetVersion(<void *>&_c_major, <void *>&_c_minor, <void *>&_c_patch)
+        _result = _cy.curanddxGetVersion(<int *>&_c_major, <int *>&_c_minor, <int *>&_c_patch)
     if _result:
         _fail(_result, "curanddxGetVersion")
     return _c_major, _c_minor, _c_patch
@@ -2110,7 +2117,7 @@ cpdef object curanddx_create_descriptor():
     cdef unsigned int _result
     _c_handle = 0
     with nogil:
-        _result = _cy.curanddxCreateDescriptor(<void *>&_c_handle)
+        _result = _cy.curanddxCreateDescriptor(<_cy.curanddxDescriptor *>&_c_handle)
     if _result:
         _fail(_result, "curanddxCreateDescriptor")
     return _api_CuranddxDescriptor(_c_handle)
@@ -2126,7 +2133,7 @@ cpdef object curanddx_set_option_str(object handle, unsigned int opt, object val
     _c_handle = handle
     _c_value = _characters(value)
     with nogil:
-        _result = _cy.curanddxSetOptionStr(_c_handle, opt, _c_value)
+        _result = _cy.curanddxSetOptionStr(_c_handle, opt, <const char *>_c_value)
     if _result:
         _fail(_result, "curanddxSetOptionStr")
 
@@ -2141,7 +2148,7 @@ cpdef object curanddx_set_option_strs(object handle, unsigned int opt, size_t co
     _c_handle = handle
     _c_values = _pointer(values)
     with nogil:
-        _result = _cy.curanddxSetOptionStrs(_c_handle, opt, count, _c_values)
+        _result = _cy.curanddxSetOptionStrs(_c_handle, opt, count, <const char **>_c_values)
     if _result:
         _fail(_result, "curanddxSetOptionStrs")
 
@@ -2167,7 +2174,7 @@ cpdef size_t curanddx_get_trait_str_size(object handle, unsigned int trait) exce
     _c_handle = handle
     _c_size = 0
     with nogil:
-        _result = _cy.curanddxGetTraitStrSize(_c_handle, trait, <void *>&_c_size)
+        _result = _cy.curanddxGetTraitStrSize(_c_handle, trait, <size_t *>&_c_size)
     if _result:
         _fail(_result, "curanddxGetTraitStrSize")
     return _c_size
@@ -2191,7 +2198,7 @@ cpdef object curanddx_get_trait_str(object handle, unsigned int trait, object si
     _c_size = <size_t><uint64_t>(size & 0xFFFFFFFFFFFFFFFF)
     _c_value = _pointer(value)
     with nogil:
-        _result = _cy.curanddxGetTraitStr(_c_handle, trait, _c_size, _c_value)
+        _result = _cy.curanddxGetTraitStr(_c_handle, trait, _c_size, <char *>_c_value)
     if _result:
         _fail(_result, "curanddxGetTraitStr")
 
@@ -2205,7 +2212,7 @@ cpdef long long curanddx_get_trait_int64(object handle, unsigned int trait) exce
     _c_handle = handle
     _c_value = 0
     with nogil:
-        _result = _cy.curanddxGetTraitInt64(_c_handle, trait, <void *>&_c_value)
+        _result = _cy.curanddxGetTraitInt64(_c_handle, trait, <long long *>&_c_value)
     if _result:
         _fail(_result, "curanddxGetTraitInt64")
     return _c_value
@@ -2298,6 +2305,6 @@ cpdef object curanddx_set_operator_doubles(object handle, unsigned int op, size_
     _c_handle = handle
     _c_values = _pointer(values)
     with nogil:
-        _result = _cy.curanddxSetOperatorDoubles(_c_handle, op, count, _c_values)
+        _result = _cy.curanddxSetOperatorDoubles(_c_handle, op, count, <double *>_c_values)
     if _result:
         _fail(_result, "curanddxSetOperatorDoubles")

@@ -5,6 +5,7 @@
 
 from cpython.bytes cimport PyBytes_AsString as _bytes_of
 from cpython.long cimport PyLong_CheckExact as _is_int
+from libc.stddef cimport wchar_t
 
 cimport nvshmem_bindings.cy as _cy
 
@@ -65,6 +66,12 @@ cdef object _ct_c_ulong = _ct.c_ulong
 cdef object _ct_c_ulonglong = _ct.c_ulonglong
 cdef object _ct_c_ushort = _ct.c_ushort
 
+cdef extern from *:
+    """
+    /* Cython would cut a float to an integer in silence. Have it use __index__, not __int__. */
+    #define nb_int nb_index
+    """
+
 
 cdef object _readable(object value, object name, object item, size_t count):
     return value if _is_int(value) and value > 0 else _any_readable(value, name, item, count)
@@ -105,7 +112,7 @@ cpdef int nvshmemid_hostlib_init_attr(int requested, unsigned int bootstrap_flag
     _c_nvshmem_device_lib_version = _pointer(_ct_addressof(nvshmem_device_lib_version))
     _c_cb = _pointer(cb)
     with nogil:
-        _result = _cy.nvshmemid_hostlib_init_attr(requested, <void *>&_c_provided, bootstrap_flags, _c_attr, (<_cy.nvshmemi_version_t *>_c_nvshmem_device_lib_version)[0], _c_cb)
+        _result = _cy.nvshmemid_hostlib_init_attr(requested, <int *>&_c_provided, bootstrap_flags, <_cy.nvshmemx_init_attr_t *>_c_attr, (<_cy.nvshmemi_version_t *>_c_nvshmem_device_lib_version)[0], <_cy.nvshmemx_device_lib_init_cb>_c_cb)
     if _result:
         _fail(_result, "nvshmemid_hostlib_init_attr")
     return _c_provided
@@ -120,7 +127,7 @@ cpdef object nvshmemid_hostlib_finalize(object device_ctx, object transport_devi
     _c_device_ctx = _pointer(device_ctx)
     _c_transport_device_ctx = _pointer(transport_device_ctx)
     with nogil:
-        _cy.nvshmemid_hostlib_finalize(_c_device_ctx, _c_transport_device_ctx)
+        _cy.nvshmemid_hostlib_finalize(<void *>_c_device_ctx, <void *>_c_transport_device_ctx)
 
 
 cpdef int nvshmemid_init_status() except? -1:
@@ -144,7 +151,7 @@ cpdef int query_thread() except? -1:
     cdef int _c_provided
     _c_provided = 0
     with nogil:
-        _cy.nvshmem_query_thread(<void *>&_c_provided)
+        _cy.nvshmem_query_thread(<int *>&_c_provided)
     return _c_provided
 
 
@@ -177,7 +184,7 @@ cpdef object info_get_version():
     _c_major = 0
     _c_minor = 0
     with nogil:
-        _cy.nvshmem_info_get_version(<void *>&_c_major, <void *>&_c_minor)
+        _cy.nvshmem_info_get_version(<int *>&_c_major, <int *>&_c_minor)
     return _c_major, _c_minor
 
 
@@ -187,7 +194,7 @@ cpdef object info_get_name():
     name = _array(_ct_c_char, 256)
     _c_name = _pointer(_ct_addressof(name))
     with nogil:
-        _cy.nvshmem_info_get_name(_c_name)
+        _cy.nvshmem_info_get_name(<char *>_c_name)
     return _text_in(name)
 
 
@@ -200,7 +207,7 @@ cpdef object vendor_get_version_info():
     _c_minor = 0
     _c_patch = 0
     with nogil:
-        _cy.nvshmemx_vendor_get_version_info(<void *>&_c_major, <void *>&_c_minor, <void *>&_c_patch)
+        _cy.nvshmemx_vendor_get_version_info(<int *>&_c_major, <int *>&_c_minor, <int *>&_c_patch)
     return _c_major, _c_minor, _c_patch
 
 
@@ -234,7 +241,7 @@ cpdef object free(object ptr):
     ptr = _writable(ptr, "ptr", None, 0)
     _c_ptr = _pointer(ptr)
     with nogil:
-        _cy.nvshmem_free(_c_ptr)
+        _cy.nvshmem_free(<void *>_c_ptr)
 
 
 cpdef uintptr_t ptr(object dest, int pe) except? -1:
@@ -244,7 +251,7 @@ cpdef uintptr_t ptr(object dest, int pe) except? -1:
     dest = _readable(dest, "dest", None, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = <uintptr_t>_cy.nvshmem_ptr(_c_dest, pe)
+        _result = <uintptr_t>_cy.nvshmem_ptr(<const void *>_c_dest, pe)
     return _result
 
 
@@ -258,7 +265,7 @@ cpdef uintptr_t mc_ptr(object team, object ptr) except? -1:
     _c_team = team
     _c_ptr = _pointer(ptr)
     with nogil:
-        _result = <uintptr_t>_cy.nvshmemx_mc_ptr(_c_team, _c_ptr)
+        _result = <uintptr_t>_cy.nvshmemx_mc_ptr(_c_team, <const void *>_c_ptr)
     return _result
 
 
@@ -268,7 +275,7 @@ cpdef object uint_atomic_inc(object dest, int pe):
     dest = _writable(dest, "dest", _ct_c_uint, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_uint_atomic_inc(_c_dest, pe)
+        _cy.nvshmem_uint_atomic_inc(<unsigned int *>_c_dest, pe)
 
 
 cpdef object ulong_atomic_inc(object dest, int pe):
@@ -277,7 +284,7 @@ cpdef object ulong_atomic_inc(object dest, int pe):
     dest = _writable(dest, "dest", _ct_c_ulong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_ulong_atomic_inc(_c_dest, pe)
+        _cy.nvshmem_ulong_atomic_inc(<unsigned long *>_c_dest, pe)
 
 
 cpdef object ulonglong_atomic_inc(object dest, int pe):
@@ -286,7 +293,7 @@ cpdef object ulonglong_atomic_inc(object dest, int pe):
     dest = _writable(dest, "dest", _ct_c_ulonglong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_ulonglong_atomic_inc(_c_dest, pe)
+        _cy.nvshmem_ulonglong_atomic_inc(<unsigned long long *>_c_dest, pe)
 
 
 cpdef object int32_atomic_inc(object dest, int pe):
@@ -295,7 +302,7 @@ cpdef object int32_atomic_inc(object dest, int pe):
     dest = _writable(dest, "dest", _ct_c_int32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_int32_atomic_inc(_c_dest, pe)
+        _cy.nvshmem_int32_atomic_inc(<int32_t *>_c_dest, pe)
 
 
 cpdef object uint32_atomic_inc(object dest, int pe):
@@ -304,7 +311,7 @@ cpdef object uint32_atomic_inc(object dest, int pe):
     dest = _writable(dest, "dest", _ct_c_uint32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_uint32_atomic_inc(_c_dest, pe)
+        _cy.nvshmem_uint32_atomic_inc(<uint32_t *>_c_dest, pe)
 
 
 cpdef object int64_atomic_inc(object dest, int pe):
@@ -313,7 +320,7 @@ cpdef object int64_atomic_inc(object dest, int pe):
     dest = _writable(dest, "dest", _ct_c_int64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_int64_atomic_inc(_c_dest, pe)
+        _cy.nvshmem_int64_atomic_inc(<int64_t *>_c_dest, pe)
 
 
 cpdef object uint64_atomic_inc(object dest, int pe):
@@ -322,7 +329,7 @@ cpdef object uint64_atomic_inc(object dest, int pe):
     dest = _writable(dest, "dest", _ct_c_uint64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_uint64_atomic_inc(_c_dest, pe)
+        _cy.nvshmem_uint64_atomic_inc(<uint64_t *>_c_dest, pe)
 
 
 cpdef object int_atomic_inc(object dest, int pe):
@@ -331,7 +338,7 @@ cpdef object int_atomic_inc(object dest, int pe):
     dest = _writable(dest, "dest", _ct_c_int, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_int_atomic_inc(_c_dest, pe)
+        _cy.nvshmem_int_atomic_inc(<int *>_c_dest, pe)
 
 
 cpdef object long_atomic_inc(object dest, int pe):
@@ -340,7 +347,7 @@ cpdef object long_atomic_inc(object dest, int pe):
     dest = _writable(dest, "dest", _ct_c_long, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_long_atomic_inc(_c_dest, pe)
+        _cy.nvshmem_long_atomic_inc(<long *>_c_dest, pe)
 
 
 cpdef object longlong_atomic_inc(object dest, int pe):
@@ -349,7 +356,7 @@ cpdef object longlong_atomic_inc(object dest, int pe):
     dest = _writable(dest, "dest", _ct_c_longlong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_longlong_atomic_inc(_c_dest, pe)
+        _cy.nvshmem_longlong_atomic_inc(<long long *>_c_dest, pe)
 
 
 cpdef object size_atomic_inc(object dest, int pe):
@@ -358,7 +365,7 @@ cpdef object size_atomic_inc(object dest, int pe):
     dest = _writable(dest, "dest", _ct_c_size_t, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_size_atomic_inc(_c_dest, pe)
+        _cy.nvshmem_size_atomic_inc(<size_t *>_c_dest, pe)
 
 
 cpdef object ptrdiff_atomic_inc(object dest, int pe):
@@ -367,7 +374,7 @@ cpdef object ptrdiff_atomic_inc(object dest, int pe):
     dest = _writable(dest, "dest", _ct_c_ssize_t, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_ptrdiff_atomic_inc(_c_dest, pe)
+        _cy.nvshmem_ptrdiff_atomic_inc(<ptrdiff_t *>_c_dest, pe)
 
 
 cpdef unsigned int uint_atomic_fetch_inc(object dest, int pe) except? -1:
@@ -377,7 +384,7 @@ cpdef unsigned int uint_atomic_fetch_inc(object dest, int pe) except? -1:
     dest = _writable(dest, "dest", _ct_c_uint, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_uint_atomic_fetch_inc(_c_dest, pe)
+        _result = _cy.nvshmem_uint_atomic_fetch_inc(<unsigned int *>_c_dest, pe)
     return _result
 
 
@@ -388,7 +395,7 @@ cpdef unsigned long ulong_atomic_fetch_inc(object dest, int pe) except? -1:
     dest = _writable(dest, "dest", _ct_c_ulong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_ulong_atomic_fetch_inc(_c_dest, pe)
+        _result = _cy.nvshmem_ulong_atomic_fetch_inc(<unsigned long *>_c_dest, pe)
     return _result
 
 
@@ -399,7 +406,7 @@ cpdef unsigned long long ulonglong_atomic_fetch_inc(object dest, int pe) except?
     dest = _writable(dest, "dest", _ct_c_ulonglong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_ulonglong_atomic_fetch_inc(_c_dest, pe)
+        _result = _cy.nvshmem_ulonglong_atomic_fetch_inc(<unsigned long long *>_c_dest, pe)
     return _result
 
 
@@ -410,7 +417,7 @@ cpdef int32_t int32_atomic_fetch_inc(object dest, int pe) except? -1:
     dest = _writable(dest, "dest", _ct_c_int32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_int32_atomic_fetch_inc(_c_dest, pe)
+        _result = _cy.nvshmem_int32_atomic_fetch_inc(<int32_t *>_c_dest, pe)
     return _result
 
 
@@ -421,7 +428,7 @@ cpdef uint32_t uint32_atomic_fetch_inc(object dest, int pe) except? -1:
     dest = _writable(dest, "dest", _ct_c_uint32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_uint32_atomic_fetch_inc(_c_dest, pe)
+        _result = _cy.nvshmem_uint32_atomic_fetch_inc(<uint32_t *>_c_dest, pe)
     return _result
 
 
@@ -432,7 +439,7 @@ cpdef int64_t int64_atomic_fetch_inc(object dest, int pe) except? -1:
     dest = _writable(dest, "dest", _ct_c_int64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_int64_atomic_fetch_inc(_c_dest, pe)
+        _result = _cy.nvshmem_int64_atomic_fetch_inc(<int64_t *>_c_dest, pe)
     return _result
 
 
@@ -443,7 +450,7 @@ cpdef uint64_t uint64_atomic_fetch_inc(object dest, int pe) except? -1:
     dest = _writable(dest, "dest", _ct_c_uint64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_uint64_atomic_fetch_inc(_c_dest, pe)
+        _result = _cy.nvshmem_uint64_atomic_fetch_inc(<uint64_t *>_c_dest, pe)
     return _result
 
 
@@ -454,7 +461,7 @@ cpdef int int_atomic_fetch_inc(object dest, int pe) except? -1:
     dest = _writable(dest, "dest", _ct_c_int, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_int_atomic_fetch_inc(_c_dest, pe)
+        _result = _cy.nvshmem_int_atomic_fetch_inc(<int *>_c_dest, pe)
     return _result
 
 
@@ -465,7 +472,7 @@ cpdef long long_atomic_fetch_inc(object dest, int pe) except? -1:
     dest = _writable(dest, "dest", _ct_c_long, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_long_atomic_fetch_inc(_c_dest, pe)
+        _result = _cy.nvshmem_long_atomic_fetch_inc(<long *>_c_dest, pe)
     return _result
 
 
@@ -476,7 +483,7 @@ cpdef long long longlong_atomic_fetch_inc(object dest, int pe) except? -1:
     dest = _writable(dest, "dest", _ct_c_longlong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_longlong_atomic_fetch_inc(_c_dest, pe)
+        _result = _cy.nvshmem_longlong_atomic_fetch_inc(<long long *>_c_dest, pe)
     return _result
 
 
@@ -487,7 +494,7 @@ cpdef size_t size_atomic_fetch_inc(object dest, int pe) except? -1:
     dest = _writable(dest, "dest", _ct_c_size_t, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_size_atomic_fetch_inc(_c_dest, pe)
+        _result = _cy.nvshmem_size_atomic_fetch_inc(<size_t *>_c_dest, pe)
     return _result
 
 
@@ -498,7 +505,7 @@ cpdef ptrdiff_t ptrdiff_atomic_fetch_inc(object dest, int pe) except? -1:
     dest = _writable(dest, "dest", _ct_c_ssize_t, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_ptrdiff_atomic_fetch_inc(_c_dest, pe)
+        _result = _cy.nvshmem_ptrdiff_atomic_fetch_inc(<ptrdiff_t *>_c_dest, pe)
     return _result
 
 
@@ -509,7 +516,7 @@ cpdef unsigned int uint_atomic_fetch(object dest, int pe) except? -1:
     dest = _readable(dest, "dest", _ct_c_uint, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_uint_atomic_fetch(_c_dest, pe)
+        _result = _cy.nvshmem_uint_atomic_fetch(<const unsigned int *>_c_dest, pe)
     return _result
 
 
@@ -520,7 +527,7 @@ cpdef unsigned long ulong_atomic_fetch(object dest, int pe) except? -1:
     dest = _readable(dest, "dest", _ct_c_ulong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_ulong_atomic_fetch(_c_dest, pe)
+        _result = _cy.nvshmem_ulong_atomic_fetch(<const unsigned long *>_c_dest, pe)
     return _result
 
 
@@ -531,7 +538,7 @@ cpdef unsigned long long ulonglong_atomic_fetch(object dest, int pe) except? -1:
     dest = _readable(dest, "dest", _ct_c_ulonglong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_ulonglong_atomic_fetch(_c_dest, pe)
+        _result = _cy.nvshmem_ulonglong_atomic_fetch(<const unsigned long long *>_c_dest, pe)
     return _result
 
 
@@ -542,7 +549,7 @@ cpdef int32_t int32_atomic_fetch(object dest, int pe) except? -1:
     dest = _readable(dest, "dest", _ct_c_int32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_int32_atomic_fetch(_c_dest, pe)
+        _result = _cy.nvshmem_int32_atomic_fetch(<const int32_t *>_c_dest, pe)
     return _result
 
 
@@ -553,7 +560,7 @@ cpdef uint32_t uint32_atomic_fetch(object dest, int pe) except? -1:
     dest = _readable(dest, "dest", _ct_c_uint32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_uint32_atomic_fetch(_c_dest, pe)
+        _result = _cy.nvshmem_uint32_atomic_fetch(<const uint32_t *>_c_dest, pe)
     return _result
 
 
@@ -564,7 +571,7 @@ cpdef int64_t int64_atomic_fetch(object dest, int pe) except? -1:
     dest = _readable(dest, "dest", _ct_c_int64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_int64_atomic_fetch(_c_dest, pe)
+        _result = _cy.nvshmem_int64_atomic_fetch(<const int64_t *>_c_dest, pe)
     return _result
 
 
@@ -575,7 +582,7 @@ cpdef uint64_t uint64_atomic_fetch(object dest, int pe) except? -1:
     dest = _readable(dest, "dest", _ct_c_uint64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_uint64_atomic_fetch(_c_dest, pe)
+        _result = _cy.nvshmem_uint64_atomic_fetch(<const uint64_t *>_c_dest, pe)
     return _result
 
 
@@ -586,7 +593,7 @@ cpdef int int_atomic_fetch(object dest, int pe) except? -1:
     dest = _readable(dest, "dest", _ct_c_int, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_int_atomic_fetch(_c_dest, pe)
+        _result = _cy.nvshmem_int_atomic_fetch(<const int *>_c_dest, pe)
     return _result
 
 
@@ -597,7 +604,7 @@ cpdef long long_atomic_fetch(object dest, int pe) except? -1:
     dest = _readable(dest, "dest", _ct_c_long, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_long_atomic_fetch(_c_dest, pe)
+        _result = _cy.nvshmem_long_atomic_fetch(<const long *>_c_dest, pe)
     return _result
 
 
@@ -608,7 +615,7 @@ cpdef long long longlong_atomic_fetch(object dest, int pe) except? -1:
     dest = _readable(dest, "dest", _ct_c_longlong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_longlong_atomic_fetch(_c_dest, pe)
+        _result = _cy.nvshmem_longlong_atomic_fetch(<const long long *>_c_dest, pe)
     return _result
 
 
@@ -619,7 +626,7 @@ cpdef size_t size_atomic_fetch(object dest, int pe) except? -1:
     dest = _readable(dest, "dest", _ct_c_size_t, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_size_atomic_fetch(_c_dest, pe)
+        _result = _cy.nvshmem_size_atomic_fetch(<const size_t *>_c_dest, pe)
     return _result
 
 
@@ -630,7 +637,7 @@ cpdef ptrdiff_t ptrdiff_atomic_fetch(object dest, int pe) except? -1:
     dest = _readable(dest, "dest", _ct_c_ssize_t, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_ptrdiff_atomic_fetch(_c_dest, pe)
+        _result = _cy.nvshmem_ptrdiff_atomic_fetch(<const ptrdiff_t *>_c_dest, pe)
     return _result
 
 
@@ -641,7 +648,7 @@ cpdef double float_atomic_fetch(object dest, int pe) except? -1:
     dest = _readable(dest, "dest", _ct_c_float, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_float_atomic_fetch(_c_dest, pe)
+        _result = _cy.nvshmem_float_atomic_fetch(<const float *>_c_dest, pe)
     return _result
 
 
@@ -652,7 +659,7 @@ cpdef double double_atomic_fetch(object dest, int pe) except? -1:
     dest = _readable(dest, "dest", _ct_c_double, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_double_atomic_fetch(_c_dest, pe)
+        _result = _cy.nvshmem_double_atomic_fetch(<const double *>_c_dest, pe)
     return _result
 
 
@@ -662,7 +669,7 @@ cpdef object uint_atomic_add(object dest, unsigned int value, int pe):
     dest = _writable(dest, "dest", _ct_c_uint, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_uint_atomic_add(_c_dest, value, pe)
+        _cy.nvshmem_uint_atomic_add(<unsigned int *>_c_dest, value, pe)
 
 
 cpdef object ulong_atomic_add(object dest, unsigned long value, int pe):
@@ -671,7 +678,7 @@ cpdef object ulong_atomic_add(object dest, unsigned long value, int pe):
     dest = _writable(dest, "dest", _ct_c_ulong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_ulong_atomic_add(_c_dest, value, pe)
+        _cy.nvshmem_ulong_atomic_add(<unsigned long *>_c_dest, value, pe)
 
 
 cpdef object ulonglong_atomic_add(object dest, unsigned long long value, int pe):
@@ -680,7 +687,7 @@ cpdef object ulonglong_atomic_add(object dest, unsigned long long value, int pe)
     dest = _writable(dest, "dest", _ct_c_ulonglong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_ulonglong_atomic_add(_c_dest, value, pe)
+        _cy.nvshmem_ulonglong_atomic_add(<unsigned long long *>_c_dest, value, pe)
 
 
 cpdef object int32_atomic_add(object dest, int32_t value, int pe):
@@ -689,7 +696,7 @@ cpdef object int32_atomic_add(object dest, int32_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_int32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_int32_atomic_add(_c_dest, value, pe)
+        _cy.nvshmem_int32_atomic_add(<int32_t *>_c_dest, value, pe)
 
 
 cpdef object uint32_atomic_add(object dest, uint32_t value, int pe):
@@ -698,7 +705,7 @@ cpdef object uint32_atomic_add(object dest, uint32_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_uint32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_uint32_atomic_add(_c_dest, value, pe)
+        _cy.nvshmem_uint32_atomic_add(<uint32_t *>_c_dest, value, pe)
 
 
 cpdef object int64_atomic_add(object dest, int64_t value, int pe):
@@ -707,7 +714,7 @@ cpdef object int64_atomic_add(object dest, int64_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_int64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_int64_atomic_add(_c_dest, value, pe)
+        _cy.nvshmem_int64_atomic_add(<int64_t *>_c_dest, value, pe)
 
 
 cpdef object uint64_atomic_add(object dest, uint64_t value, int pe):
@@ -716,7 +723,7 @@ cpdef object uint64_atomic_add(object dest, uint64_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_uint64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_uint64_atomic_add(_c_dest, value, pe)
+        _cy.nvshmem_uint64_atomic_add(<uint64_t *>_c_dest, value, pe)
 
 
 cpdef object int_atomic_add(object dest, int value, int pe):
@@ -725,7 +732,7 @@ cpdef object int_atomic_add(object dest, int value, int pe):
     dest = _writable(dest, "dest", _ct_c_int, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_int_atomic_add(_c_dest, value, pe)
+        _cy.nvshmem_int_atomic_add(<int *>_c_dest, value, pe)
 
 
 cpdef object long_atomic_add(object dest, long value, int pe):
@@ -734,7 +741,7 @@ cpdef object long_atomic_add(object dest, long value, int pe):
     dest = _writable(dest, "dest", _ct_c_long, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_long_atomic_add(_c_dest, value, pe)
+        _cy.nvshmem_long_atomic_add(<long *>_c_dest, value, pe)
 
 
 cpdef object longlong_atomic_add(object dest, long long value, int pe):
@@ -743,7 +750,7 @@ cpdef object longlong_atomic_add(object dest, long long value, int pe):
     dest = _writable(dest, "dest", _ct_c_longlong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_longlong_atomic_add(_c_dest, value, pe)
+        _cy.nvshmem_longlong_atomic_add(<long long *>_c_dest, value, pe)
 
 
 cpdef object size_atomic_add(object dest, size_t value, int pe):
@@ -752,7 +759,7 @@ cpdef object size_atomic_add(object dest, size_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_size_t, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_size_atomic_add(_c_dest, value, pe)
+        _cy.nvshmem_size_atomic_add(<size_t *>_c_dest, value, pe)
 
 
 cpdef object ptrdiff_atomic_add(object dest, ptrdiff_t value, int pe):
@@ -761,7 +768,7 @@ cpdef object ptrdiff_atomic_add(object dest, ptrdiff_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_ssize_t, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_ptrdiff_atomic_add(_c_dest, value, pe)
+        _cy.nvshmem_ptrdiff_atomic_add(<ptrdiff_t *>_c_dest, value, pe)
 
 
 cpdef object uint_atomic_set(object dest, unsigned int value, int pe):
@@ -770,7 +777,7 @@ cpdef object uint_atomic_set(object dest, unsigned int value, int pe):
     dest = _writable(dest, "dest", _ct_c_uint, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_uint_atomic_set(_c_dest, value, pe)
+        _cy.nvshmem_uint_atomic_set(<unsigned int *>_c_dest, value, pe)
 
 
 cpdef object ulong_atomic_set(object dest, unsigned long value, int pe):
@@ -779,7 +786,7 @@ cpdef object ulong_atomic_set(object dest, unsigned long value, int pe):
     dest = _writable(dest, "dest", _ct_c_ulong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_ulong_atomic_set(_c_dest, value, pe)
+        _cy.nvshmem_ulong_atomic_set(<unsigned long *>_c_dest, value, pe)
 
 
 cpdef object ulonglong_atomic_set(object dest, unsigned long long value, int pe):
@@ -788,7 +795,7 @@ cpdef object ulonglong_atomic_set(object dest, unsigned long long value, int pe)
     dest = _writable(dest, "dest", _ct_c_ulonglong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_ulonglong_atomic_set(_c_dest, value, pe)
+        _cy.nvshmem_ulonglong_atomic_set(<unsigned long long *>_c_dest, value, pe)
 
 
 cpdef object int32_atomic_set(object dest, int32_t value, int pe):
@@ -797,7 +804,7 @@ cpdef object int32_atomic_set(object dest, int32_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_int32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_int32_atomic_set(_c_dest, value, pe)
+        _cy.nvshmem_int32_atomic_set(<int32_t *>_c_dest, value, pe)
 
 
 cpdef object uint32_atomic_set(object dest, uint32_t value, int pe):
@@ -806,7 +813,7 @@ cpdef object uint32_atomic_set(object dest, uint32_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_uint32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_uint32_atomic_set(_c_dest, value, pe)
+        _cy.nvshmem_uint32_atomic_set(<uint32_t *>_c_dest, value, pe)
 
 
 cpdef object int64_atomic_set(object dest, int64_t value, int pe):
@@ -815,7 +822,7 @@ cpdef object int64_atomic_set(object dest, int64_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_int64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_int64_atomic_set(_c_dest, value, pe)
+        _cy.nvshmem_int64_atomic_set(<int64_t *>_c_dest, value, pe)
 
 
 cpdef object uint64_atomic_set(object dest, uint64_t value, int pe):
@@ -824,7 +831,7 @@ cpdef object uint64_atomic_set(object dest, uint64_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_uint64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_uint64_atomic_set(_c_dest, value, pe)
+        _cy.nvshmem_uint64_atomic_set(<uint64_t *>_c_dest, value, pe)
 
 
 cpdef object int_atomic_set(object dest, int value, int pe):
@@ -833,7 +840,7 @@ cpdef object int_atomic_set(object dest, int value, int pe):
     dest = _writable(dest, "dest", _ct_c_int, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_int_atomic_set(_c_dest, value, pe)
+        _cy.nvshmem_int_atomic_set(<int *>_c_dest, value, pe)
 
 
 cpdef object long_atomic_set(object dest, long value, int pe):
@@ -842,7 +849,7 @@ cpdef object long_atomic_set(object dest, long value, int pe):
     dest = _writable(dest, "dest", _ct_c_long, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_long_atomic_set(_c_dest, value, pe)
+        _cy.nvshmem_long_atomic_set(<long *>_c_dest, value, pe)
 
 
 cpdef object longlong_atomic_set(object dest, long long value, int pe):
@@ -851,7 +858,7 @@ cpdef object longlong_atomic_set(object dest, long long value, int pe):
     dest = _writable(dest, "dest", _ct_c_longlong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_longlong_atomic_set(_c_dest, value, pe)
+        _cy.nvshmem_longlong_atomic_set(<long long *>_c_dest, value, pe)
 
 
 cpdef object size_atomic_set(object dest, size_t value, int pe):
@@ -860,7 +867,7 @@ cpdef object size_atomic_set(object dest, size_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_size_t, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_size_atomic_set(_c_dest, value, pe)
+        _cy.nvshmem_size_atomic_set(<size_t *>_c_dest, value, pe)
 
 
 cpdef object ptrdiff_atomic_set(object dest, ptrdiff_t value, int pe):
@@ -869,7 +876,7 @@ cpdef object ptrdiff_atomic_set(object dest, ptrdiff_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_ssize_t, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_ptrdiff_atomic_set(_c_dest, value, pe)
+        _cy.nvshmem_ptrdiff_atomic_set(<ptrdiff_t *>_c_dest, value, pe)
 
 
 cpdef object float_atomic_set(object dest, double value, int pe):
@@ -878,7 +885,7 @@ cpdef object float_atomic_set(object dest, double value, int pe):
     dest = _writable(dest, "dest", _ct_c_float, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_float_atomic_set(_c_dest, value, pe)
+        _cy.nvshmem_float_atomic_set(<float *>_c_dest, value, pe)
 
 
 cpdef object double_atomic_set(object dest, double value, int pe):
@@ -887,7 +894,7 @@ cpdef object double_atomic_set(object dest, double value, int pe):
     dest = _writable(dest, "dest", _ct_c_double, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_double_atomic_set(_c_dest, value, pe)
+        _cy.nvshmem_double_atomic_set(<double *>_c_dest, value, pe)
 
 
 cpdef unsigned int uint_atomic_fetch_add(object dest, unsigned int value, int pe) except? -1:
@@ -897,7 +904,7 @@ cpdef unsigned int uint_atomic_fetch_add(object dest, unsigned int value, int pe
     dest = _writable(dest, "dest", _ct_c_uint, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_uint_atomic_fetch_add(_c_dest, value, pe)
+        _result = _cy.nvshmem_uint_atomic_fetch_add(<unsigned int *>_c_dest, value, pe)
     return _result
 
 
@@ -908,7 +915,7 @@ cpdef unsigned long ulong_atomic_fetch_add(object dest, unsigned long value, int
     dest = _writable(dest, "dest", _ct_c_ulong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_ulong_atomic_fetch_add(_c_dest, value, pe)
+        _result = _cy.nvshmem_ulong_atomic_fetch_add(<unsigned long *>_c_dest, value, pe)
     return _result
 
 
@@ -919,7 +926,7 @@ cpdef unsigned long long ulonglong_atomic_fetch_add(object dest, unsigned long l
     dest = _writable(dest, "dest", _ct_c_ulonglong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_ulonglong_atomic_fetch_add(_c_dest, value, pe)
+        _result = _cy.nvshmem_ulonglong_atomic_fetch_add(<unsigned long long *>_c_dest, value, pe)
     return _result
 
 
@@ -930,7 +937,7 @@ cpdef int32_t int32_atomic_fetch_add(object dest, int32_t value, int pe) except?
     dest = _writable(dest, "dest", _ct_c_int32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_int32_atomic_fetch_add(_c_dest, value, pe)
+        _result = _cy.nvshmem_int32_atomic_fetch_add(<int32_t *>_c_dest, value, pe)
     return _result
 
 
@@ -941,7 +948,7 @@ cpdef uint32_t uint32_atomic_fetch_add(object dest, uint32_t value, int pe) exce
     dest = _writable(dest, "dest", _ct_c_uint32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_uint32_atomic_fetch_add(_c_dest, value, pe)
+        _result = _cy.nvshmem_uint32_atomic_fetch_add(<uint32_t *>_c_dest, value, pe)
     return _result
 
 
@@ -952,7 +959,7 @@ cpdef int64_t int64_atomic_fetch_add(object dest, int64_t value, int pe) except?
     dest = _writable(dest, "dest", _ct_c_int64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_int64_atomic_fetch_add(_c_dest, value, pe)
+        _result = _cy.nvshmem_int64_atomic_fetch_add(<int64_t *>_c_dest, value, pe)
     return _result
 
 
@@ -963,7 +970,7 @@ cpdef uint64_t uint64_atomic_fetch_add(object dest, uint64_t value, int pe) exce
     dest = _writable(dest, "dest", _ct_c_uint64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_uint64_atomic_fetch_add(_c_dest, value, pe)
+        _result = _cy.nvshmem_uint64_atomic_fetch_add(<uint64_t *>_c_dest, value, pe)
     return _result
 
 
@@ -974,7 +981,7 @@ cpdef int int_atomic_fetch_add(object dest, int value, int pe) except? -1:
     dest = _writable(dest, "dest", _ct_c_int, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_int_atomic_fetch_add(_c_dest, value, pe)
+        _result = _cy.nvshmem_int_atomic_fetch_add(<int *>_c_dest, value, pe)
     return _result
 
 
@@ -985,7 +992,7 @@ cpdef long long_atomic_fetch_add(object dest, long value, int pe) except? -1:
     dest = _writable(dest, "dest", _ct_c_long, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_long_atomic_fetch_add(_c_dest, value, pe)
+        _result = _cy.nvshmem_long_atomic_fetch_add(<long *>_c_dest, value, pe)
     return _result
 
 
@@ -996,7 +1003,7 @@ cpdef long long longlong_atomic_fetch_add(object dest, long long value, int pe) 
     dest = _writable(dest, "dest", _ct_c_longlong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_longlong_atomic_fetch_add(_c_dest, value, pe)
+        _result = _cy.nvshmem_longlong_atomic_fetch_add(<long long *>_c_dest, value, pe)
     return _result
 
 
@@ -1007,7 +1014,7 @@ cpdef size_t size_atomic_fetch_add(object dest, size_t value, int pe) except? -1
     dest = _writable(dest, "dest", _ct_c_size_t, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_size_atomic_fetch_add(_c_dest, value, pe)
+        _result = _cy.nvshmem_size_atomic_fetch_add(<size_t *>_c_dest, value, pe)
     return _result
 
 
@@ -1018,7 +1025,7 @@ cpdef ptrdiff_t ptrdiff_atomic_fetch_add(object dest, ptrdiff_t value, int pe) e
     dest = _writable(dest, "dest", _ct_c_ssize_t, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_ptrdiff_atomic_fetch_add(_c_dest, value, pe)
+        _result = _cy.nvshmem_ptrdiff_atomic_fetch_add(<ptrdiff_t *>_c_dest, value, pe)
     return _result
 
 
@@ -1029,7 +1036,7 @@ cpdef unsigned int uint_atomic_swap(object dest, unsigned int value, int pe) exc
     dest = _writable(dest, "dest", _ct_c_uint, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_uint_atomic_swap(_c_dest, value, pe)
+        _result = _cy.nvshmem_uint_atomic_swap(<unsigned int *>_c_dest, value, pe)
     return _result
 
 
@@ -1040,7 +1047,7 @@ cpdef unsigned long ulong_atomic_swap(object dest, unsigned long value, int pe) 
     dest = _writable(dest, "dest", _ct_c_ulong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_ulong_atomic_swap(_c_dest, value, pe)
+        _result = _cy.nvshmem_ulong_atomic_swap(<unsigned long *>_c_dest, value, pe)
     return _result
 
 
@@ -1051,7 +1058,7 @@ cpdef unsigned long long ulonglong_atomic_swap(object dest, unsigned long long v
     dest = _writable(dest, "dest", _ct_c_ulonglong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_ulonglong_atomic_swap(_c_dest, value, pe)
+        _result = _cy.nvshmem_ulonglong_atomic_swap(<unsigned long long *>_c_dest, value, pe)
     return _result
 
 
@@ -1062,7 +1069,7 @@ cpdef int32_t int32_atomic_swap(object dest, int32_t value, int pe) except? -1:
     dest = _writable(dest, "dest", _ct_c_int32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_int32_atomic_swap(_c_dest, value, pe)
+        _result = _cy.nvshmem_int32_atomic_swap(<int32_t *>_c_dest, value, pe)
     return _result
 
 
@@ -1073,7 +1080,7 @@ cpdef uint32_t uint32_atomic_swap(object dest, uint32_t value, int pe) except? -
     dest = _writable(dest, "dest", _ct_c_uint32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_uint32_atomic_swap(_c_dest, value, pe)
+        _result = _cy.nvshmem_uint32_atomic_swap(<uint32_t *>_c_dest, value, pe)
     return _result
 
 
@@ -1084,7 +1091,7 @@ cpdef int64_t int64_atomic_swap(object dest, int64_t value, int pe) except? -1:
     dest = _writable(dest, "dest", _ct_c_int64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_int64_atomic_swap(_c_dest, value, pe)
+        _result = _cy.nvshmem_int64_atomic_swap(<int64_t *>_c_dest, value, pe)
     return _result
 
 
@@ -1095,7 +1102,7 @@ cpdef uint64_t uint64_atomic_swap(object dest, uint64_t value, int pe) except? -
     dest = _writable(dest, "dest", _ct_c_uint64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_uint64_atomic_swap(_c_dest, value, pe)
+        _result = _cy.nvshmem_uint64_atomic_swap(<uint64_t *>_c_dest, value, pe)
     return _result
 
 
@@ -1106,7 +1113,7 @@ cpdef int int_atomic_swap(object dest, int value, int pe) except? -1:
     dest = _writable(dest, "dest", _ct_c_int, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_int_atomic_swap(_c_dest, value, pe)
+        _result = _cy.nvshmem_int_atomic_swap(<int *>_c_dest, value, pe)
     return _result
 
 
@@ -1117,7 +1124,7 @@ cpdef long long_atomic_swap(object dest, long value, int pe) except? -1:
     dest = _writable(dest, "dest", _ct_c_long, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_long_atomic_swap(_c_dest, value, pe)
+        _result = _cy.nvshmem_long_atomic_swap(<long *>_c_dest, value, pe)
     return _result
 
 
@@ -1128,7 +1135,7 @@ cpdef long long longlong_atomic_swap(object dest, long long value, int pe) excep
     dest = _writable(dest, "dest", _ct_c_longlong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_longlong_atomic_swap(_c_dest, value, pe)
+        _result = _cy.nvshmem_longlong_atomic_swap(<long long *>_c_dest, value, pe)
     return _result
 
 
@@ -1139,7 +1146,7 @@ cpdef size_t size_atomic_swap(object dest, size_t value, int pe) except? -1:
     dest = _writable(dest, "dest", _ct_c_size_t, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_size_atomic_swap(_c_dest, value, pe)
+        _result = _cy.nvshmem_size_atomic_swap(<size_t *>_c_dest, value, pe)
     return _result
 
 
@@ -1150,7 +1157,7 @@ cpdef ptrdiff_t ptrdiff_atomic_swap(object dest, ptrdiff_t value, int pe) except
     dest = _writable(dest, "dest", _ct_c_ssize_t, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_ptrdiff_atomic_swap(_c_dest, value, pe)
+        _result = _cy.nvshmem_ptrdiff_atomic_swap(<ptrdiff_t *>_c_dest, value, pe)
     return _result
 
 
@@ -1161,7 +1168,7 @@ cpdef double float_atomic_swap(object dest, double value, int pe) except? -1:
     dest = _writable(dest, "dest", _ct_c_float, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_float_atomic_swap(_c_dest, value, pe)
+        _result = _cy.nvshmem_float_atomic_swap(<float *>_c_dest, value, pe)
     return _result
 
 
@@ -1172,7 +1179,7 @@ cpdef double double_atomic_swap(object dest, double value, int pe) except? -1:
     dest = _writable(dest, "dest", _ct_c_double, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_double_atomic_swap(_c_dest, value, pe)
+        _result = _cy.nvshmem_double_atomic_swap(<double *>_c_dest, value, pe)
     return _result
 
 
@@ -1183,7 +1190,7 @@ cpdef unsigned int uint_atomic_compare_swap(object dest, unsigned int cond, unsi
     dest = _writable(dest, "dest", _ct_c_uint, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_uint_atomic_compare_swap(_c_dest, cond, value, pe)
+        _result = _cy.nvshmem_uint_atomic_compare_swap(<unsigned int *>_c_dest, cond, value, pe)
     return _result
 
 
@@ -1194,7 +1201,7 @@ cpdef unsigned long ulong_atomic_compare_swap(object dest, unsigned long cond, u
     dest = _writable(dest, "dest", _ct_c_ulong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_ulong_atomic_compare_swap(_c_dest, cond, value, pe)
+        _result = _cy.nvshmem_ulong_atomic_compare_swap(<unsigned long *>_c_dest, cond, value, pe)
     return _result
 
 
@@ -1205,7 +1212,7 @@ cpdef unsigned long long ulonglong_atomic_compare_swap(object dest, unsigned lon
     dest = _writable(dest, "dest", _ct_c_ulonglong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_ulonglong_atomic_compare_swap(_c_dest, cond, value, pe)
+        _result = _cy.nvshmem_ulonglong_atomic_compare_swap(<unsigned long long *>_c_dest, cond, value, pe)
     return _result
 
 
@@ -1216,7 +1223,7 @@ cpdef int32_t int32_atomic_compare_swap(object dest, int32_t cond, int32_t value
     dest = _writable(dest, "dest", _ct_c_int32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_int32_atomic_compare_swap(_c_dest, cond, value, pe)
+        _result = _cy.nvshmem_int32_atomic_compare_swap(<int32_t *>_c_dest, cond, value, pe)
     return _result
 
 
@@ -1227,7 +1234,7 @@ cpdef uint32_t uint32_atomic_compare_swap(object dest, uint32_t cond, uint32_t v
     dest = _writable(dest, "dest", _ct_c_uint32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_uint32_atomic_compare_swap(_c_dest, cond, value, pe)
+        _result = _cy.nvshmem_uint32_atomic_compare_swap(<uint32_t *>_c_dest, cond, value, pe)
     return _result
 
 
@@ -1238,7 +1245,7 @@ cpdef int64_t int64_atomic_compare_swap(object dest, int64_t cond, int64_t value
     dest = _writable(dest, "dest", _ct_c_int64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_int64_atomic_compare_swap(_c_dest, cond, value, pe)
+        _result = _cy.nvshmem_int64_atomic_compare_swap(<int64_t *>_c_dest, cond, value, pe)
     return _result
 
 
@@ -1249,7 +1256,7 @@ cpdef uint64_t uint64_atomic_compare_swap(object dest, uint64_t cond, uint64_t v
     dest = _writable(dest, "dest", _ct_c_uint64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_uint64_atomic_compare_swap(_c_dest, cond, value, pe)
+        _result = _cy.nvshmem_uint64_atomic_compare_swap(<uint64_t *>_c_dest, cond, value, pe)
     return _result
 
 
@@ -1260,7 +1267,7 @@ cpdef int int_atomic_compare_swap(object dest, int cond, int value, int pe) exce
     dest = _writable(dest, "dest", _ct_c_int, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_int_atomic_compare_swap(_c_dest, cond, value, pe)
+        _result = _cy.nvshmem_int_atomic_compare_swap(<int *>_c_dest, cond, value, pe)
     return _result
 
 
@@ -1271,7 +1278,7 @@ cpdef long long_atomic_compare_swap(object dest, long cond, long value, int pe) 
     dest = _writable(dest, "dest", _ct_c_long, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_long_atomic_compare_swap(_c_dest, cond, value, pe)
+        _result = _cy.nvshmem_long_atomic_compare_swap(<long *>_c_dest, cond, value, pe)
     return _result
 
 
@@ -1282,7 +1289,7 @@ cpdef long long longlong_atomic_compare_swap(object dest, long long cond, long l
     dest = _writable(dest, "dest", _ct_c_longlong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_longlong_atomic_compare_swap(_c_dest, cond, value, pe)
+        _result = _cy.nvshmem_longlong_atomic_compare_swap(<long long *>_c_dest, cond, value, pe)
     return _result
 
 
@@ -1293,7 +1300,7 @@ cpdef size_t size_atomic_compare_swap(object dest, size_t cond, size_t value, in
     dest = _writable(dest, "dest", _ct_c_size_t, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_size_atomic_compare_swap(_c_dest, cond, value, pe)
+        _result = _cy.nvshmem_size_atomic_compare_swap(<size_t *>_c_dest, cond, value, pe)
     return _result
 
 
@@ -1304,7 +1311,7 @@ cpdef ptrdiff_t ptrdiff_atomic_compare_swap(object dest, ptrdiff_t cond, ptrdiff
     dest = _writable(dest, "dest", _ct_c_ssize_t, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_ptrdiff_atomic_compare_swap(_c_dest, cond, value, pe)
+        _result = _cy.nvshmem_ptrdiff_atomic_compare_swap(<ptrdiff_t *>_c_dest, cond, value, pe)
     return _result
 
 
@@ -1314,7 +1321,7 @@ cpdef object uint_atomic_and(object dest, unsigned int value, int pe):
     dest = _writable(dest, "dest", _ct_c_uint, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_uint_atomic_and(_c_dest, value, pe)
+        _cy.nvshmem_uint_atomic_and(<unsigned int *>_c_dest, value, pe)
 
 
 cpdef object ulong_atomic_and(object dest, unsigned long value, int pe):
@@ -1323,7 +1330,7 @@ cpdef object ulong_atomic_and(object dest, unsigned long value, int pe):
     dest = _writable(dest, "dest", _ct_c_ulong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_ulong_atomic_and(_c_dest, value, pe)
+        _cy.nvshmem_ulong_atomic_and(<unsigned long *>_c_dest, value, pe)
 
 
 cpdef object ulonglong_atomic_and(object dest, unsigned long long value, int pe):
@@ -1332,7 +1339,7 @@ cpdef object ulonglong_atomic_and(object dest, unsigned long long value, int pe)
     dest = _writable(dest, "dest", _ct_c_ulonglong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_ulonglong_atomic_and(_c_dest, value, pe)
+        _cy.nvshmem_ulonglong_atomic_and(<unsigned long long *>_c_dest, value, pe)
 
 
 cpdef object int32_atomic_and(object dest, int32_t value, int pe):
@@ -1341,7 +1348,7 @@ cpdef object int32_atomic_and(object dest, int32_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_int32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_int32_atomic_and(_c_dest, value, pe)
+        _cy.nvshmem_int32_atomic_and(<int32_t *>_c_dest, value, pe)
 
 
 cpdef object uint32_atomic_and(object dest, uint32_t value, int pe):
@@ -1350,7 +1357,7 @@ cpdef object uint32_atomic_and(object dest, uint32_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_uint32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_uint32_atomic_and(_c_dest, value, pe)
+        _cy.nvshmem_uint32_atomic_and(<uint32_t *>_c_dest, value, pe)
 
 
 cpdef object int64_atomic_and(object dest, int64_t value, int pe):
@@ -1359,7 +1366,7 @@ cpdef object int64_atomic_and(object dest, int64_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_int64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_int64_atomic_and(_c_dest, value, pe)
+        _cy.nvshmem_int64_atomic_and(<int64_t *>_c_dest, value, pe)
 
 
 cpdef object uint64_atomic_and(object dest, uint64_t value, int pe):
@@ -1368,7 +1375,7 @@ cpdef object uint64_atomic_and(object dest, uint64_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_uint64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_uint64_atomic_and(_c_dest, value, pe)
+        _cy.nvshmem_uint64_atomic_and(<uint64_t *>_c_dest, value, pe)
 
 
 cpdef object uint_atomic_or(object dest, unsigned int value, int pe):
@@ -1377,7 +1384,7 @@ cpdef object uint_atomic_or(object dest, unsigned int value, int pe):
     dest = _writable(dest, "dest", _ct_c_uint, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_uint_atomic_or(_c_dest, value, pe)
+        _cy.nvshmem_uint_atomic_or(<unsigned int *>_c_dest, value, pe)
 
 
 cpdef object ulong_atomic_or(object dest, unsigned long value, int pe):
@@ -1386,7 +1393,7 @@ cpdef object ulong_atomic_or(object dest, unsigned long value, int pe):
     dest = _writable(dest, "dest", _ct_c_ulong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_ulong_atomic_or(_c_dest, value, pe)
+        _cy.nvshmem_ulong_atomic_or(<unsigned long *>_c_dest, value, pe)
 
 
 cpdef object ulonglong_atomic_or(object dest, unsigned long long value, int pe):
@@ -1395,7 +1402,7 @@ cpdef object ulonglong_atomic_or(object dest, unsigned long long value, int pe):
     dest = _writable(dest, "dest", _ct_c_ulonglong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_ulonglong_atomic_or(_c_dest, value, pe)
+        _cy.nvshmem_ulonglong_atomic_or(<unsigned long long *>_c_dest, value, pe)
 
 
 cpdef object int32_atomic_or(object dest, int32_t value, int pe):
@@ -1404,7 +1411,7 @@ cpdef object int32_atomic_or(object dest, int32_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_int32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_int32_atomic_or(_c_dest, value, pe)
+        _cy.nvshmem_int32_atomic_or(<int32_t *>_c_dest, value, pe)
 
 
 cpdef object uint32_atomic_or(object dest, uint32_t value, int pe):
@@ -1413,7 +1420,7 @@ cpdef object uint32_atomic_or(object dest, uint32_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_uint32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_uint32_atomic_or(_c_dest, value, pe)
+        _cy.nvshmem_uint32_atomic_or(<uint32_t *>_c_dest, value, pe)
 
 
 cpdef object int64_atomic_or(object dest, int64_t value, int pe):
@@ -1422,7 +1429,7 @@ cpdef object int64_atomic_or(object dest, int64_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_int64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_int64_atomic_or(_c_dest, value, pe)
+        _cy.nvshmem_int64_atomic_or(<int64_t *>_c_dest, value, pe)
 
 
 cpdef object uint64_atomic_or(object dest, uint64_t value, int pe):
@@ -1431,7 +1438,7 @@ cpdef object uint64_atomic_or(object dest, uint64_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_uint64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_uint64_atomic_or(_c_dest, value, pe)
+        _cy.nvshmem_uint64_atomic_or(<uint64_t *>_c_dest, value, pe)
 
 
 cpdef object uint_atomic_xor(object dest, unsigned int value, int pe):
@@ -1440,7 +1447,7 @@ cpdef object uint_atomic_xor(object dest, unsigned int value, int pe):
     dest = _writable(dest, "dest", _ct_c_uint, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_uint_atomic_xor(_c_dest, value, pe)
+        _cy.nvshmem_uint_atomic_xor(<unsigned int *>_c_dest, value, pe)
 
 
 cpdef object ulong_atomic_xor(object dest, unsigned long value, int pe):
@@ -1449,7 +1456,7 @@ cpdef object ulong_atomic_xor(object dest, unsigned long value, int pe):
     dest = _writable(dest, "dest", _ct_c_ulong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_ulong_atomic_xor(_c_dest, value, pe)
+        _cy.nvshmem_ulong_atomic_xor(<unsigned long *>_c_dest, value, pe)
 
 
 cpdef object ulonglong_atomic_xor(object dest, unsigned long long value, int pe):
@@ -1458,7 +1465,7 @@ cpdef object ulonglong_atomic_xor(object dest, unsigned long long value, int pe)
     dest = _writable(dest, "dest", _ct_c_ulonglong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_ulonglong_atomic_xor(_c_dest, value, pe)
+        _cy.nvshmem_ulonglong_atomic_xor(<unsigned long long *>_c_dest, value, pe)
 
 
 cpdef object int32_atomic_xor(object dest, int32_t value, int pe):
@@ -1467,7 +1474,7 @@ cpdef object int32_atomic_xor(object dest, int32_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_int32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_int32_atomic_xor(_c_dest, value, pe)
+        _cy.nvshmem_int32_atomic_xor(<int32_t *>_c_dest, value, pe)
 
 
 cpdef object uint32_atomic_xor(object dest, uint32_t value, int pe):
@@ -1476,7 +1483,7 @@ cpdef object uint32_atomic_xor(object dest, uint32_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_uint32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_uint32_atomic_xor(_c_dest, value, pe)
+        _cy.nvshmem_uint32_atomic_xor(<uint32_t *>_c_dest, value, pe)
 
 
 cpdef object int64_atomic_xor(object dest, int64_t value, int pe):
@@ -1485,7 +1492,7 @@ cpdef object int64_atomic_xor(object dest, int64_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_int64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_int64_atomic_xor(_c_dest, value, pe)
+        _cy.nvshmem_int64_atomic_xor(<int64_t *>_c_dest, value, pe)
 
 
 cpdef object uint64_atomic_xor(object dest, uint64_t value, int pe):
@@ -1494,7 +1501,7 @@ cpdef object uint64_atomic_xor(object dest, uint64_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_uint64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_uint64_atomic_xor(_c_dest, value, pe)
+        _cy.nvshmem_uint64_atomic_xor(<uint64_t *>_c_dest, value, pe)
 
 
 cpdef unsigned int uint_atomic_fetch_and(object dest, unsigned int value, int pe) except? -1:
@@ -1504,7 +1511,7 @@ cpdef unsigned int uint_atomic_fetch_and(object dest, unsigned int value, int pe
     dest = _writable(dest, "dest", _ct_c_uint, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_uint_atomic_fetch_and(_c_dest, value, pe)
+        _result = _cy.nvshmem_uint_atomic_fetch_and(<unsigned int *>_c_dest, value, pe)
     return _result
 
 
@@ -1515,7 +1522,7 @@ cpdef unsigned long ulong_atomic_fetch_and(object dest, unsigned long value, int
     dest = _writable(dest, "dest", _ct_c_ulong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_ulong_atomic_fetch_and(_c_dest, value, pe)
+        _result = _cy.nvshmem_ulong_atomic_fetch_and(<unsigned long *>_c_dest, value, pe)
     return _result
 
 
@@ -1526,7 +1533,7 @@ cpdef unsigned long long ulonglong_atomic_fetch_and(object dest, unsigned long l
     dest = _writable(dest, "dest", _ct_c_ulonglong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_ulonglong_atomic_fetch_and(_c_dest, value, pe)
+        _result = _cy.nvshmem_ulonglong_atomic_fetch_and(<unsigned long long *>_c_dest, value, pe)
     return _result
 
 
@@ -1537,7 +1544,7 @@ cpdef int32_t int32_atomic_fetch_and(object dest, int32_t value, int pe) except?
     dest = _writable(dest, "dest", _ct_c_int32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_int32_atomic_fetch_and(_c_dest, value, pe)
+        _result = _cy.nvshmem_int32_atomic_fetch_and(<int32_t *>_c_dest, value, pe)
     return _result
 
 
@@ -1548,7 +1555,7 @@ cpdef uint32_t uint32_atomic_fetch_and(object dest, uint32_t value, int pe) exce
     dest = _writable(dest, "dest", _ct_c_uint32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_uint32_atomic_fetch_and(_c_dest, value, pe)
+        _result = _cy.nvshmem_uint32_atomic_fetch_and(<uint32_t *>_c_dest, value, pe)
     return _result
 
 
@@ -1559,7 +1566,7 @@ cpdef int64_t int64_atomic_fetch_and(object dest, int64_t value, int pe) except?
     dest = _writable(dest, "dest", _ct_c_int64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_int64_atomic_fetch_and(_c_dest, value, pe)
+        _result = _cy.nvshmem_int64_atomic_fetch_and(<int64_t *>_c_dest, value, pe)
     return _result
 
 
@@ -1570,7 +1577,7 @@ cpdef uint64_t uint64_atomic_fetch_and(object dest, uint64_t value, int pe) exce
     dest = _writable(dest, "dest", _ct_c_uint64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_uint64_atomic_fetch_and(_c_dest, value, pe)
+        _result = _cy.nvshmem_uint64_atomic_fetch_and(<uint64_t *>_c_dest, value, pe)
     return _result
 
 
@@ -1581,7 +1588,7 @@ cpdef unsigned int uint_atomic_fetch_or(object dest, unsigned int value, int pe)
     dest = _writable(dest, "dest", _ct_c_uint, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_uint_atomic_fetch_or(_c_dest, value, pe)
+        _result = _cy.nvshmem_uint_atomic_fetch_or(<unsigned int *>_c_dest, value, pe)
     return _result
 
 
@@ -1592,7 +1599,7 @@ cpdef unsigned long ulong_atomic_fetch_or(object dest, unsigned long value, int 
     dest = _writable(dest, "dest", _ct_c_ulong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_ulong_atomic_fetch_or(_c_dest, value, pe)
+        _result = _cy.nvshmem_ulong_atomic_fetch_or(<unsigned long *>_c_dest, value, pe)
     return _result
 
 
@@ -1603,7 +1610,7 @@ cpdef unsigned long long ulonglong_atomic_fetch_or(object dest, unsigned long lo
     dest = _writable(dest, "dest", _ct_c_ulonglong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_ulonglong_atomic_fetch_or(_c_dest, value, pe)
+        _result = _cy.nvshmem_ulonglong_atomic_fetch_or(<unsigned long long *>_c_dest, value, pe)
     return _result
 
 
@@ -1614,7 +1621,7 @@ cpdef int32_t int32_atomic_fetch_or(object dest, int32_t value, int pe) except? 
     dest = _writable(dest, "dest", _ct_c_int32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_int32_atomic_fetch_or(_c_dest, value, pe)
+        _result = _cy.nvshmem_int32_atomic_fetch_or(<int32_t *>_c_dest, value, pe)
     return _result
 
 
@@ -1625,7 +1632,7 @@ cpdef uint32_t uint32_atomic_fetch_or(object dest, uint32_t value, int pe) excep
     dest = _writable(dest, "dest", _ct_c_uint32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_uint32_atomic_fetch_or(_c_dest, value, pe)
+        _result = _cy.nvshmem_uint32_atomic_fetch_or(<uint32_t *>_c_dest, value, pe)
     return _result
 
 
@@ -1636,7 +1643,7 @@ cpdef int64_t int64_atomic_fetch_or(object dest, int64_t value, int pe) except? 
     dest = _writable(dest, "dest", _ct_c_int64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_int64_atomic_fetch_or(_c_dest, value, pe)
+        _result = _cy.nvshmem_int64_atomic_fetch_or(<int64_t *>_c_dest, value, pe)
     return _result
 
 
@@ -1647,7 +1654,7 @@ cpdef uint64_t uint64_atomic_fetch_or(object dest, uint64_t value, int pe) excep
     dest = _writable(dest, "dest", _ct_c_uint64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_uint64_atomic_fetch_or(_c_dest, value, pe)
+        _result = _cy.nvshmem_uint64_atomic_fetch_or(<uint64_t *>_c_dest, value, pe)
     return _result
 
 
@@ -1658,7 +1665,7 @@ cpdef unsigned int uint_atomic_fetch_xor(object dest, unsigned int value, int pe
     dest = _writable(dest, "dest", _ct_c_uint, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_uint_atomic_fetch_xor(_c_dest, value, pe)
+        _result = _cy.nvshmem_uint_atomic_fetch_xor(<unsigned int *>_c_dest, value, pe)
     return _result
 
 
@@ -1669,7 +1676,7 @@ cpdef unsigned long ulong_atomic_fetch_xor(object dest, unsigned long value, int
     dest = _writable(dest, "dest", _ct_c_ulong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_ulong_atomic_fetch_xor(_c_dest, value, pe)
+        _result = _cy.nvshmem_ulong_atomic_fetch_xor(<unsigned long *>_c_dest, value, pe)
     return _result
 
 
@@ -1680,7 +1687,7 @@ cpdef unsigned long long ulonglong_atomic_fetch_xor(object dest, unsigned long l
     dest = _writable(dest, "dest", _ct_c_ulonglong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_ulonglong_atomic_fetch_xor(_c_dest, value, pe)
+        _result = _cy.nvshmem_ulonglong_atomic_fetch_xor(<unsigned long long *>_c_dest, value, pe)
     return _result
 
 
@@ -1691,7 +1698,7 @@ cpdef int32_t int32_atomic_fetch_xor(object dest, int32_t value, int pe) except?
     dest = _writable(dest, "dest", _ct_c_int32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_int32_atomic_fetch_xor(_c_dest, value, pe)
+        _result = _cy.nvshmem_int32_atomic_fetch_xor(<int32_t *>_c_dest, value, pe)
     return _result
 
 
@@ -1702,7 +1709,7 @@ cpdef uint32_t uint32_atomic_fetch_xor(object dest, uint32_t value, int pe) exce
     dest = _writable(dest, "dest", _ct_c_uint32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_uint32_atomic_fetch_xor(_c_dest, value, pe)
+        _result = _cy.nvshmem_uint32_atomic_fetch_xor(<uint32_t *>_c_dest, value, pe)
     return _result
 
 
@@ -1713,7 +1720,7 @@ cpdef int64_t int64_atomic_fetch_xor(object dest, int64_t value, int pe) except?
     dest = _writable(dest, "dest", _ct_c_int64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_int64_atomic_fetch_xor(_c_dest, value, pe)
+        _result = _cy.nvshmem_int64_atomic_fetch_xor(<int64_t *>_c_dest, value, pe)
     return _result
 
 
@@ -1724,7 +1731,7 @@ cpdef uint64_t uint64_atomic_fetch_xor(object dest, uint64_t value, int pe) exce
     dest = _writable(dest, "dest", _ct_c_uint64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _result = _cy.nvshmem_uint64_atomic_fetch_xor(_c_dest, value, pe)
+        _result = _cy.nvshmem_uint64_atomic_fetch_xor(<uint64_t *>_c_dest, value, pe)
     return _result
 
 
@@ -1737,7 +1744,7 @@ cpdef object bfloat16_p(object dest, object value, int pe):
     _c_dest = _pointer(dest)
     _c_value = _pointer(_ct_addressof(value))
     with nogil:
-        _cy.nvshmem_bfloat16_p(_c_dest, (<_cy.__nv_bfloat16 *>_c_value)[0], pe)
+        _cy.nvshmem_bfloat16_p(<_cy.__nv_bfloat16 *>_c_dest, (<_cy.__nv_bfloat16 *>_c_value)[0], pe)
 
 
 cpdef object half_p(object dest, object value, int pe):
@@ -1749,7 +1756,7 @@ cpdef object half_p(object dest, object value, int pe):
     _c_dest = _pointer(dest)
     _c_value = _pointer(_ct_addressof(value))
     with nogil:
-        _cy.nvshmem_half_p(_c_dest, (<_cy.half *>_c_value)[0], pe)
+        _cy.nvshmem_half_p(<_cy.half *>_c_dest, (<_cy.half *>_c_value)[0], pe)
 
 
 cpdef object float_p(object dest, double value, int pe):
@@ -1758,7 +1765,7 @@ cpdef object float_p(object dest, double value, int pe):
     dest = _writable(dest, "dest", _ct_c_float, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_float_p(_c_dest, value, pe)
+        _cy.nvshmem_float_p(<float *>_c_dest, value, pe)
 
 
 cpdef object double_p(object dest, double value, int pe):
@@ -1767,7 +1774,7 @@ cpdef object double_p(object dest, double value, int pe):
     dest = _writable(dest, "dest", _ct_c_double, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_double_p(_c_dest, value, pe)
+        _cy.nvshmem_double_p(<double *>_c_dest, value, pe)
 
 
 cpdef object char_p(object dest, signed char value, int pe):
@@ -1776,7 +1783,7 @@ cpdef object char_p(object dest, signed char value, int pe):
     dest = _writable(dest, "dest", _ct_c_char, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_char_p(_c_dest, value, pe)
+        _cy.nvshmem_char_p(<char *>_c_dest, value, pe)
 
 
 cpdef object short_p(object dest, short value, int pe):
@@ -1785,7 +1792,7 @@ cpdef object short_p(object dest, short value, int pe):
     dest = _writable(dest, "dest", _ct_c_short, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_short_p(_c_dest, value, pe)
+        _cy.nvshmem_short_p(<short *>_c_dest, value, pe)
 
 
 cpdef object schar_p(object dest, signed char value, int pe):
@@ -1794,7 +1801,7 @@ cpdef object schar_p(object dest, signed char value, int pe):
     dest = _writable(dest, "dest", _ct_c_byte, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_schar_p(_c_dest, value, pe)
+        _cy.nvshmem_schar_p(<signed char *>_c_dest, value, pe)
 
 
 cpdef object int_p(object dest, int value, int pe):
@@ -1803,7 +1810,7 @@ cpdef object int_p(object dest, int value, int pe):
     dest = _writable(dest, "dest", _ct_c_int, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_int_p(_c_dest, value, pe)
+        _cy.nvshmem_int_p(<int *>_c_dest, value, pe)
 
 
 cpdef object long_p(object dest, long value, int pe):
@@ -1812,7 +1819,7 @@ cpdef object long_p(object dest, long value, int pe):
     dest = _writable(dest, "dest", _ct_c_long, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_long_p(_c_dest, value, pe)
+        _cy.nvshmem_long_p(<long *>_c_dest, value, pe)
 
 
 cpdef object longlong_p(object dest, long long value, int pe):
@@ -1821,7 +1828,7 @@ cpdef object longlong_p(object dest, long long value, int pe):
     dest = _writable(dest, "dest", _ct_c_longlong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_longlong_p(_c_dest, value, pe)
+        _cy.nvshmem_longlong_p(<long long *>_c_dest, value, pe)
 
 
 cpdef object uchar_p(object dest, unsigned char value, int pe):
@@ -1830,7 +1837,7 @@ cpdef object uchar_p(object dest, unsigned char value, int pe):
     dest = _writable(dest, "dest", _ct_c_ubyte, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_uchar_p(_c_dest, value, pe)
+        _cy.nvshmem_uchar_p(<unsigned char *>_c_dest, value, pe)
 
 
 cpdef object ushort_p(object dest, unsigned short value, int pe):
@@ -1839,7 +1846,7 @@ cpdef object ushort_p(object dest, unsigned short value, int pe):
     dest = _writable(dest, "dest", _ct_c_ushort, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_ushort_p(_c_dest, value, pe)
+        _cy.nvshmem_ushort_p(<unsigned short *>_c_dest, value, pe)
 
 
 cpdef object uint_p(object dest, unsigned int value, int pe):
@@ -1848,7 +1855,7 @@ cpdef object uint_p(object dest, unsigned int value, int pe):
     dest = _writable(dest, "dest", _ct_c_uint, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_uint_p(_c_dest, value, pe)
+        _cy.nvshmem_uint_p(<unsigned int *>_c_dest, value, pe)
 
 
 cpdef object ulong_p(object dest, unsigned long value, int pe):
@@ -1857,7 +1864,7 @@ cpdef object ulong_p(object dest, unsigned long value, int pe):
     dest = _writable(dest, "dest", _ct_c_ulong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_ulong_p(_c_dest, value, pe)
+        _cy.nvshmem_ulong_p(<unsigned long *>_c_dest, value, pe)
 
 
 cpdef object ulonglong_p(object dest, unsigned long long value, int pe):
@@ -1866,7 +1873,7 @@ cpdef object ulonglong_p(object dest, unsigned long long value, int pe):
     dest = _writable(dest, "dest", _ct_c_ulonglong, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_ulonglong_p(_c_dest, value, pe)
+        _cy.nvshmem_ulonglong_p(<unsigned long long *>_c_dest, value, pe)
 
 
 cpdef object int8_p(object dest, int8_t value, int pe):
@@ -1875,7 +1882,7 @@ cpdef object int8_p(object dest, int8_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_int8, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_int8_p(_c_dest, value, pe)
+        _cy.nvshmem_int8_p(<int8_t *>_c_dest, value, pe)
 
 
 cpdef object int16_p(object dest, int16_t value, int pe):
@@ -1884,7 +1891,7 @@ cpdef object int16_p(object dest, int16_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_int16, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_int16_p(_c_dest, value, pe)
+        _cy.nvshmem_int16_p(<int16_t *>_c_dest, value, pe)
 
 
 cpdef object int32_p(object dest, int32_t value, int pe):
@@ -1893,7 +1900,7 @@ cpdef object int32_p(object dest, int32_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_int32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_int32_p(_c_dest, value, pe)
+        _cy.nvshmem_int32_p(<int32_t *>_c_dest, value, pe)
 
 
 cpdef object int64_p(object dest, int64_t value, int pe):
@@ -1902,7 +1909,7 @@ cpdef object int64_p(object dest, int64_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_int64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_int64_p(_c_dest, value, pe)
+        _cy.nvshmem_int64_p(<int64_t *>_c_dest, value, pe)
 
 
 cpdef object uint8_p(object dest, uint8_t value, int pe):
@@ -1911,7 +1918,7 @@ cpdef object uint8_p(object dest, uint8_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_uint8, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_uint8_p(_c_dest, value, pe)
+        _cy.nvshmem_uint8_p(<uint8_t *>_c_dest, value, pe)
 
 
 cpdef object uint16_p(object dest, uint16_t value, int pe):
@@ -1920,7 +1927,7 @@ cpdef object uint16_p(object dest, uint16_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_uint16, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_uint16_p(_c_dest, value, pe)
+        _cy.nvshmem_uint16_p(<uint16_t *>_c_dest, value, pe)
 
 
 cpdef object uint32_p(object dest, uint32_t value, int pe):
@@ -1929,7 +1936,7 @@ cpdef object uint32_p(object dest, uint32_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_uint32, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_uint32_p(_c_dest, value, pe)
+        _cy.nvshmem_uint32_p(<uint32_t *>_c_dest, value, pe)
 
 
 cpdef object uint64_p(object dest, uint64_t value, int pe):
@@ -1938,7 +1945,7 @@ cpdef object uint64_p(object dest, uint64_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_uint64, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_uint64_p(_c_dest, value, pe)
+        _cy.nvshmem_uint64_p(<uint64_t *>_c_dest, value, pe)
 
 
 cpdef object size_p(object dest, size_t value, int pe):
@@ -1947,7 +1954,7 @@ cpdef object size_p(object dest, size_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_size_t, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_size_p(_c_dest, value, pe)
+        _cy.nvshmem_size_p(<size_t *>_c_dest, value, pe)
 
 
 cpdef object ptrdiff_p(object dest, ptrdiff_t value, int pe):
@@ -1956,7 +1963,7 @@ cpdef object ptrdiff_p(object dest, ptrdiff_t value, int pe):
     dest = _writable(dest, "dest", _ct_c_ssize_t, 0)
     _c_dest = _pointer(dest)
     with nogil:
-        _cy.nvshmem_ptrdiff_p(_c_dest, value, pe)
+        _cy.nvshmem_ptrdiff_p(<ptrdiff_t *>_c_dest, value, pe)
 
 
 cpdef object bfloat16_put(object dest, object source, size_t nelems, int pe):
@@ -1968,7 +1975,7 @@ cpdef object bfloat16_put(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_bfloat16_put(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_bfloat16_put(<_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_source, nelems, pe)
 
 
 cpdef object half_put(object dest, object source, size_t nelems, int pe):
@@ -1980,7 +1987,7 @@ cpdef object half_put(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_half_put(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_half_put(<_cy.half *>_c_dest, <const _cy.half *>_c_source, nelems, pe)
 
 
 cpdef object float_put(object dest, object source, size_t nelems, int pe):
@@ -1992,7 +1999,7 @@ cpdef object float_put(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_float_put(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_float_put(<float *>_c_dest, <const float *>_c_source, nelems, pe)
 
 
 cpdef object double_put(object dest, object source, size_t nelems, int pe):
@@ -2004,7 +2011,7 @@ cpdef object double_put(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_double_put(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_double_put(<double *>_c_dest, <const double *>_c_source, nelems, pe)
 
 
 cpdef object char_put(object dest, object source, size_t nelems, int pe):
@@ -2016,7 +2023,7 @@ cpdef object char_put(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_char_put(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_char_put(<char *>_c_dest, <const char *>_c_source, nelems, pe)
 
 
 cpdef object short_put(object dest, object source, size_t nelems, int pe):
@@ -2028,7 +2035,7 @@ cpdef object short_put(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_short_put(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_short_put(<short *>_c_dest, <const short *>_c_source, nelems, pe)
 
 
 cpdef object schar_put(object dest, object source, size_t nelems, int pe):
@@ -2040,7 +2047,7 @@ cpdef object schar_put(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_schar_put(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_schar_put(<signed char *>_c_dest, <const signed char *>_c_source, nelems, pe)
 
 
 cpdef object int_put(object dest, object source, size_t nelems, int pe):
@@ -2052,7 +2059,7 @@ cpdef object int_put(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int_put(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_int_put(<int *>_c_dest, <const int *>_c_source, nelems, pe)
 
 
 cpdef object long_put(object dest, object source, size_t nelems, int pe):
@@ -2064,7 +2071,7 @@ cpdef object long_put(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_long_put(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_long_put(<long *>_c_dest, <const long *>_c_source, nelems, pe)
 
 
 cpdef object longlong_put(object dest, object source, size_t nelems, int pe):
@@ -2076,7 +2083,7 @@ cpdef object longlong_put(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_longlong_put(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_longlong_put(<long long *>_c_dest, <const long long *>_c_source, nelems, pe)
 
 
 cpdef object uchar_put(object dest, object source, size_t nelems, int pe):
@@ -2088,7 +2095,7 @@ cpdef object uchar_put(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uchar_put(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_uchar_put(<unsigned char *>_c_dest, <const unsigned char *>_c_source, nelems, pe)
 
 
 cpdef object ushort_put(object dest, object source, size_t nelems, int pe):
@@ -2100,7 +2107,7 @@ cpdef object ushort_put(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_ushort_put(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_ushort_put(<unsigned short *>_c_dest, <const unsigned short *>_c_source, nelems, pe)
 
 
 cpdef object uint_put(object dest, object source, size_t nelems, int pe):
@@ -2112,7 +2119,7 @@ cpdef object uint_put(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint_put(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_uint_put(<unsigned int *>_c_dest, <const unsigned int *>_c_source, nelems, pe)
 
 
 cpdef object ulong_put(object dest, object source, size_t nelems, int pe):
@@ -2124,7 +2131,7 @@ cpdef object ulong_put(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_ulong_put(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_ulong_put(<unsigned long *>_c_dest, <const unsigned long *>_c_source, nelems, pe)
 
 
 cpdef object ulonglong_put(object dest, object source, size_t nelems, int pe):
@@ -2136,7 +2143,7 @@ cpdef object ulonglong_put(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_ulonglong_put(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_ulonglong_put(<unsigned long long *>_c_dest, <const unsigned long long *>_c_source, nelems, pe)
 
 
 cpdef object int8_put(object dest, object source, size_t nelems, int pe):
@@ -2148,7 +2155,7 @@ cpdef object int8_put(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int8_put(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_int8_put(<int8_t *>_c_dest, <const int8_t *>_c_source, nelems, pe)
 
 
 cpdef object int16_put(object dest, object source, size_t nelems, int pe):
@@ -2160,7 +2167,7 @@ cpdef object int16_put(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int16_put(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_int16_put(<int16_t *>_c_dest, <const int16_t *>_c_source, nelems, pe)
 
 
 cpdef object int32_put(object dest, object source, size_t nelems, int pe):
@@ -2172,7 +2179,7 @@ cpdef object int32_put(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int32_put(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_int32_put(<int32_t *>_c_dest, <const int32_t *>_c_source, nelems, pe)
 
 
 cpdef object int64_put(object dest, object source, size_t nelems, int pe):
@@ -2184,7 +2191,7 @@ cpdef object int64_put(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int64_put(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_int64_put(<int64_t *>_c_dest, <const int64_t *>_c_source, nelems, pe)
 
 
 cpdef object uint8_put(object dest, object source, size_t nelems, int pe):
@@ -2196,7 +2203,7 @@ cpdef object uint8_put(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint8_put(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_uint8_put(<uint8_t *>_c_dest, <const uint8_t *>_c_source, nelems, pe)
 
 
 cpdef object uint16_put(object dest, object source, size_t nelems, int pe):
@@ -2208,7 +2215,7 @@ cpdef object uint16_put(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint16_put(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_uint16_put(<uint16_t *>_c_dest, <const uint16_t *>_c_source, nelems, pe)
 
 
 cpdef object uint32_put(object dest, object source, size_t nelems, int pe):
@@ -2220,7 +2227,7 @@ cpdef object uint32_put(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint32_put(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_uint32_put(<uint32_t *>_c_dest, <const uint32_t *>_c_source, nelems, pe)
 
 
 cpdef object uint64_put(object dest, object source, size_t nelems, int pe):
@@ -2232,7 +2239,7 @@ cpdef object uint64_put(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint64_put(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_uint64_put(<uint64_t *>_c_dest, <const uint64_t *>_c_source, nelems, pe)
 
 
 cpdef object size_put(object dest, object source, size_t nelems, int pe):
@@ -2244,7 +2251,7 @@ cpdef object size_put(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_size_put(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_size_put(<size_t *>_c_dest, <const size_t *>_c_source, nelems, pe)
 
 
 cpdef object ptrdiff_put(object dest, object source, size_t nelems, int pe):
@@ -2256,7 +2263,7 @@ cpdef object ptrdiff_put(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_ptrdiff_put(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_ptrdiff_put(<ptrdiff_t *>_c_dest, <const ptrdiff_t *>_c_source, nelems, pe)
 
 
 cpdef object put8(object dest, object source, size_t nelems, int pe):
@@ -2268,7 +2275,7 @@ cpdef object put8(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_put8(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_put8(<void *>_c_dest, <const void *>_c_source, nelems, pe)
 
 
 cpdef object put16(object dest, object source, size_t nelems, int pe):
@@ -2280,7 +2287,7 @@ cpdef object put16(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_put16(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_put16(<void *>_c_dest, <const void *>_c_source, nelems, pe)
 
 
 cpdef object put32(object dest, object source, size_t nelems, int pe):
@@ -2292,7 +2299,7 @@ cpdef object put32(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_put32(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_put32(<void *>_c_dest, <const void *>_c_source, nelems, pe)
 
 
 cpdef object put64(object dest, object source, size_t nelems, int pe):
@@ -2304,7 +2311,7 @@ cpdef object put64(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_put64(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_put64(<void *>_c_dest, <const void *>_c_source, nelems, pe)
 
 
 cpdef object put128(object dest, object source, size_t nelems, int pe):
@@ -2316,7 +2323,7 @@ cpdef object put128(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_put128(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_put128(<void *>_c_dest, <const void *>_c_source, nelems, pe)
 
 
 cpdef object putmem(object dest, object source, size_t bytes, int pe):
@@ -2328,7 +2335,7 @@ cpdef object putmem(object dest, object source, size_t bytes, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_putmem(_c_dest, _c_source, bytes, pe)
+        _cy.nvshmem_putmem(<void *>_c_dest, <const void *>_c_source, bytes, pe)
 
 
 cpdef object bfloat16_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2340,7 +2347,7 @@ cpdef object bfloat16_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t 
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_bfloat16_iput(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_bfloat16_iput(<_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object half_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2352,7 +2359,7 @@ cpdef object half_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst,
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_half_iput(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_half_iput(<_cy.half *>_c_dest, <const _cy.half *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object float_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2364,7 +2371,7 @@ cpdef object float_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_float_iput(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_float_iput(<float *>_c_dest, <const float *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object double_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2376,7 +2383,7 @@ cpdef object double_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t ss
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_double_iput(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_double_iput(<double *>_c_dest, <const double *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object char_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2388,7 +2395,7 @@ cpdef object char_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst,
     _c_dest = _pointer(dest)
     _c_source = _characters(source)
     with nogil:
-        _cy.nvshmem_char_iput(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_char_iput(<char *>_c_dest, <const char *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object short_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2400,7 +2407,7 @@ cpdef object short_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_short_iput(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_short_iput(<short *>_c_dest, <const short *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object schar_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2412,7 +2419,7 @@ cpdef object schar_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_schar_iput(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_schar_iput(<signed char *>_c_dest, <const signed char *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object int_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2424,7 +2431,7 @@ cpdef object int_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, 
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int_iput(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_int_iput(<int *>_c_dest, <const int *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object long_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2436,7 +2443,7 @@ cpdef object long_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst,
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_long_iput(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_long_iput(<long *>_c_dest, <const long *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object longlong_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2448,7 +2455,7 @@ cpdef object longlong_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t 
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_longlong_iput(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_longlong_iput(<long long *>_c_dest, <const long long *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object uchar_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2460,7 +2467,7 @@ cpdef object uchar_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uchar_iput(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_uchar_iput(<unsigned char *>_c_dest, <const unsigned char *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object ushort_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2472,7 +2479,7 @@ cpdef object ushort_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t ss
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_ushort_iput(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_ushort_iput(<unsigned short *>_c_dest, <const unsigned short *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object uint_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2484,7 +2491,7 @@ cpdef object uint_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst,
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint_iput(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_uint_iput(<unsigned int *>_c_dest, <const unsigned int *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object ulong_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2496,7 +2503,7 @@ cpdef object ulong_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_ulong_iput(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_ulong_iput(<unsigned long *>_c_dest, <const unsigned long *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object ulonglong_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2508,7 +2515,7 @@ cpdef object ulonglong_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_ulonglong_iput(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_ulonglong_iput(<unsigned long long *>_c_dest, <const unsigned long long *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object int8_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2520,7 +2527,7 @@ cpdef object int8_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst,
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int8_iput(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_int8_iput(<int8_t *>_c_dest, <const int8_t *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object int16_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2532,7 +2539,7 @@ cpdef object int16_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int16_iput(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_int16_iput(<int16_t *>_c_dest, <const int16_t *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object int32_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2544,7 +2551,7 @@ cpdef object int32_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int32_iput(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_int32_iput(<int32_t *>_c_dest, <const int32_t *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object int64_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2556,7 +2563,7 @@ cpdef object int64_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int64_iput(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_int64_iput(<int64_t *>_c_dest, <const int64_t *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object uint8_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2568,7 +2575,7 @@ cpdef object uint8_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint8_iput(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_uint8_iput(<uint8_t *>_c_dest, <const uint8_t *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object uint16_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2580,7 +2587,7 @@ cpdef object uint16_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t ss
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint16_iput(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_uint16_iput(<uint16_t *>_c_dest, <const uint16_t *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object uint32_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2592,7 +2599,7 @@ cpdef object uint32_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t ss
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint32_iput(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_uint32_iput(<uint32_t *>_c_dest, <const uint32_t *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object uint64_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2604,7 +2611,7 @@ cpdef object uint64_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t ss
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint64_iput(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_uint64_iput(<uint64_t *>_c_dest, <const uint64_t *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object size_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2616,7 +2623,7 @@ cpdef object size_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst,
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_size_iput(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_size_iput(<size_t *>_c_dest, <const size_t *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object ptrdiff_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2628,7 +2635,7 @@ cpdef object ptrdiff_iput(object dest, object source, ptrdiff_t dst, ptrdiff_t s
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_ptrdiff_iput(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_ptrdiff_iput(<ptrdiff_t *>_c_dest, <const ptrdiff_t *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object iput8(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2640,7 +2647,7 @@ cpdef object iput8(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, siz
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_iput8(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_iput8(<void *>_c_dest, <const void *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object iput16(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2652,7 +2659,7 @@ cpdef object iput16(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, si
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_iput16(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_iput16(<void *>_c_dest, <const void *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object iput32(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2664,7 +2671,7 @@ cpdef object iput32(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, si
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_iput32(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_iput32(<void *>_c_dest, <const void *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object iput64(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2676,7 +2683,7 @@ cpdef object iput64(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, si
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_iput64(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_iput64(<void *>_c_dest, <const void *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object iput128(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -2688,7 +2695,7 @@ cpdef object iput128(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, s
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_iput128(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_iput128(<void *>_c_dest, <const void *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object bfloat16_put_nbi(object dest, object source, size_t nelems, int pe):
@@ -2700,7 +2707,7 @@ cpdef object bfloat16_put_nbi(object dest, object source, size_t nelems, int pe)
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_bfloat16_put_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_bfloat16_put_nbi(<_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_source, nelems, pe)
 
 
 cpdef object half_put_nbi(object dest, object source, size_t nelems, int pe):
@@ -2712,7 +2719,7 @@ cpdef object half_put_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_half_put_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_half_put_nbi(<_cy.half *>_c_dest, <const _cy.half *>_c_source, nelems, pe)
 
 
 cpdef object float_put_nbi(object dest, object source, size_t nelems, int pe):
@@ -2724,7 +2731,7 @@ cpdef object float_put_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_float_put_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_float_put_nbi(<float *>_c_dest, <const float *>_c_source, nelems, pe)
 
 
 cpdef object double_put_nbi(object dest, object source, size_t nelems, int pe):
@@ -2736,7 +2743,7 @@ cpdef object double_put_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_double_put_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_double_put_nbi(<double *>_c_dest, <const double *>_c_source, nelems, pe)
 
 
 cpdef object char_put_nbi(object dest, object source, size_t nelems, int pe):
@@ -2748,7 +2755,7 @@ cpdef object char_put_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_char_put_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_char_put_nbi(<char *>_c_dest, <const char *>_c_source, nelems, pe)
 
 
 cpdef object short_put_nbi(object dest, object source, size_t nelems, int pe):
@@ -2760,7 +2767,7 @@ cpdef object short_put_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_short_put_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_short_put_nbi(<short *>_c_dest, <const short *>_c_source, nelems, pe)
 
 
 cpdef object schar_put_nbi(object dest, object source, size_t nelems, int pe):
@@ -2772,7 +2779,7 @@ cpdef object schar_put_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_schar_put_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_schar_put_nbi(<signed char *>_c_dest, <const signed char *>_c_source, nelems, pe)
 
 
 cpdef object int_put_nbi(object dest, object source, size_t nelems, int pe):
@@ -2784,7 +2791,7 @@ cpdef object int_put_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int_put_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_int_put_nbi(<int *>_c_dest, <const int *>_c_source, nelems, pe)
 
 
 cpdef object long_put_nbi(object dest, object source, size_t nelems, int pe):
@@ -2796,7 +2803,7 @@ cpdef object long_put_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_long_put_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_long_put_nbi(<long *>_c_dest, <const long *>_c_source, nelems, pe)
 
 
 cpdef object longlong_put_nbi(object dest, object source, size_t nelems, int pe):
@@ -2808,7 +2815,7 @@ cpdef object longlong_put_nbi(object dest, object source, size_t nelems, int pe)
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_longlong_put_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_longlong_put_nbi(<long long *>_c_dest, <const long long *>_c_source, nelems, pe)
 
 
 cpdef object uchar_put_nbi(object dest, object source, size_t nelems, int pe):
@@ -2820,7 +2827,7 @@ cpdef object uchar_put_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uchar_put_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_uchar_put_nbi(<unsigned char *>_c_dest, <const unsigned char *>_c_source, nelems, pe)
 
 
 cpdef object ushort_put_nbi(object dest, object source, size_t nelems, int pe):
@@ -2832,7 +2839,7 @@ cpdef object ushort_put_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_ushort_put_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_ushort_put_nbi(<unsigned short *>_c_dest, <const unsigned short *>_c_source, nelems, pe)
 
 
 cpdef object uint_put_nbi(object dest, object source, size_t nelems, int pe):
@@ -2844,7 +2851,7 @@ cpdef object uint_put_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint_put_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_uint_put_nbi(<unsigned int *>_c_dest, <const unsigned int *>_c_source, nelems, pe)
 
 
 cpdef object ulong_put_nbi(object dest, object source, size_t nelems, int pe):
@@ -2856,7 +2863,7 @@ cpdef object ulong_put_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_ulong_put_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_ulong_put_nbi(<unsigned long *>_c_dest, <const unsigned long *>_c_source, nelems, pe)
 
 
 cpdef object ulonglong_put_nbi(object dest, object source, size_t nelems, int pe):
@@ -2868,7 +2875,7 @@ cpdef object ulonglong_put_nbi(object dest, object source, size_t nelems, int pe
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_ulonglong_put_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_ulonglong_put_nbi(<unsigned long long *>_c_dest, <const unsigned long long *>_c_source, nelems, pe)
 
 
 cpdef object int8_put_nbi(object dest, object source, size_t nelems, int pe):
@@ -2880,7 +2887,7 @@ cpdef object int8_put_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int8_put_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_int8_put_nbi(<int8_t *>_c_dest, <const int8_t *>_c_source, nelems, pe)
 
 
 cpdef object int16_put_nbi(object dest, object source, size_t nelems, int pe):
@@ -2892,7 +2899,7 @@ cpdef object int16_put_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int16_put_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_int16_put_nbi(<int16_t *>_c_dest, <const int16_t *>_c_source, nelems, pe)
 
 
 cpdef object int32_put_nbi(object dest, object source, size_t nelems, int pe):
@@ -2904,7 +2911,7 @@ cpdef object int32_put_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int32_put_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_int32_put_nbi(<int32_t *>_c_dest, <const int32_t *>_c_source, nelems, pe)
 
 
 cpdef object int64_put_nbi(object dest, object source, size_t nelems, int pe):
@@ -2916,7 +2923,7 @@ cpdef object int64_put_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int64_put_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_int64_put_nbi(<int64_t *>_c_dest, <const int64_t *>_c_source, nelems, pe)
 
 
 cpdef object uint8_put_nbi(object dest, object source, size_t nelems, int pe):
@@ -2928,7 +2935,7 @@ cpdef object uint8_put_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint8_put_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_uint8_put_nbi(<uint8_t *>_c_dest, <const uint8_t *>_c_source, nelems, pe)
 
 
 cpdef object uint16_put_nbi(object dest, object source, size_t nelems, int pe):
@@ -2940,7 +2947,7 @@ cpdef object uint16_put_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint16_put_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_uint16_put_nbi(<uint16_t *>_c_dest, <const uint16_t *>_c_source, nelems, pe)
 
 
 cpdef object uint32_put_nbi(object dest, object source, size_t nelems, int pe):
@@ -2952,7 +2959,7 @@ cpdef object uint32_put_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint32_put_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_uint32_put_nbi(<uint32_t *>_c_dest, <const uint32_t *>_c_source, nelems, pe)
 
 
 cpdef object uint64_put_nbi(object dest, object source, size_t nelems, int pe):
@@ -2964,7 +2971,7 @@ cpdef object uint64_put_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint64_put_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_uint64_put_nbi(<uint64_t *>_c_dest, <const uint64_t *>_c_source, nelems, pe)
 
 
 cpdef object size_put_nbi(object dest, object source, size_t nelems, int pe):
@@ -2976,7 +2983,7 @@ cpdef object size_put_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_size_put_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_size_put_nbi(<size_t *>_c_dest, <const size_t *>_c_source, nelems, pe)
 
 
 cpdef object ptrdiff_put_nbi(object dest, object source, size_t nelems, int pe):
@@ -2988,7 +2995,7 @@ cpdef object ptrdiff_put_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_ptrdiff_put_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_ptrdiff_put_nbi(<ptrdiff_t *>_c_dest, <const ptrdiff_t *>_c_source, nelems, pe)
 
 
 cpdef object put8_nbi(object dest, object source, size_t nelems, int pe):
@@ -3000,7 +3007,7 @@ cpdef object put8_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_put8_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_put8_nbi(<void *>_c_dest, <const void *>_c_source, nelems, pe)
 
 
 cpdef object put16_nbi(object dest, object source, size_t nelems, int pe):
@@ -3012,7 +3019,7 @@ cpdef object put16_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_put16_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_put16_nbi(<void *>_c_dest, <const void *>_c_source, nelems, pe)
 
 
 cpdef object put32_nbi(object dest, object source, size_t nelems, int pe):
@@ -3024,7 +3031,7 @@ cpdef object put32_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_put32_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_put32_nbi(<void *>_c_dest, <const void *>_c_source, nelems, pe)
 
 
 cpdef object put64_nbi(object dest, object source, size_t nelems, int pe):
@@ -3036,7 +3043,7 @@ cpdef object put64_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_put64_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_put64_nbi(<void *>_c_dest, <const void *>_c_source, nelems, pe)
 
 
 cpdef object put128_nbi(object dest, object source, size_t nelems, int pe):
@@ -3048,7 +3055,7 @@ cpdef object put128_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_put128_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_put128_nbi(<void *>_c_dest, <const void *>_c_source, nelems, pe)
 
 
 cpdef object putmem_nbi(object dest, object source, size_t bytes, int pe):
@@ -3060,7 +3067,7 @@ cpdef object putmem_nbi(object dest, object source, size_t bytes, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_putmem_nbi(_c_dest, _c_source, bytes, pe)
+        _cy.nvshmem_putmem_nbi(<void *>_c_dest, <const void *>_c_source, bytes, pe)
 
 
 cpdef object bfloat16_g(object src, int pe):
@@ -3072,7 +3079,7 @@ cpdef object bfloat16_g(object src, int pe):
     _result = _api_NvBfloat16()
     _storage = _pointer(_ct_addressof(_result))
     with nogil:
-        (<_cy.__nv_bfloat16 *>_storage)[0] = _cy.nvshmem_bfloat16_g(_c_src, pe)
+        (<_cy.__nv_bfloat16 *>_storage)[0] = _cy.nvshmem_bfloat16_g(<const _cy.__nv_bfloat16 *>_c_src, pe)
     return _result
 
 
@@ -3085,7 +3092,7 @@ cpdef object half_g(object src, int pe):
     _result = _api_Half()
     _storage = _pointer(_ct_addressof(_result))
     with nogil:
-        (<_cy.half *>_storage)[0] = _cy.nvshmem_half_g(_c_src, pe)
+        (<_cy.half *>_storage)[0] = _cy.nvshmem_half_g(<const _cy.half *>_c_src, pe)
     return _result
 
 
@@ -3096,7 +3103,7 @@ cpdef double float_g(object src, int pe) except? -1:
     src = _readable(src, "src", _ct_c_float, 0)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_float_g(_c_src, pe)
+        _result = _cy.nvshmem_float_g(<const float *>_c_src, pe)
     return _result
 
 
@@ -3107,7 +3114,7 @@ cpdef double double_g(object src, int pe) except? -1:
     src = _readable(src, "src", _ct_c_double, 0)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_double_g(_c_src, pe)
+        _result = _cy.nvshmem_double_g(<const double *>_c_src, pe)
     return _result
 
 
@@ -3118,7 +3125,7 @@ cpdef signed char char_g(object src, int pe) except? -1:
     src = _text(src, "src")
     _c_src = _characters(src)
     with nogil:
-        _result = _cy.nvshmem_char_g(_c_src, pe)
+        _result = _cy.nvshmem_char_g(<const char *>_c_src, pe)
     return _result
 
 
@@ -3129,7 +3136,7 @@ cpdef short short_g(object src, int pe) except? -1:
     src = _readable(src, "src", _ct_c_short, 0)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_short_g(_c_src, pe)
+        _result = _cy.nvshmem_short_g(<const short *>_c_src, pe)
     return _result
 
 
@@ -3140,7 +3147,7 @@ cpdef signed char schar_g(object src, int pe) except? -1:
     src = _readable(src, "src", _ct_c_byte, 0)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_schar_g(_c_src, pe)
+        _result = _cy.nvshmem_schar_g(<const signed char *>_c_src, pe)
     return _result
 
 
@@ -3151,7 +3158,7 @@ cpdef int int_g(object src, int pe) except? -1:
     src = _readable(src, "src", _ct_c_int, 0)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int_g(_c_src, pe)
+        _result = _cy.nvshmem_int_g(<const int *>_c_src, pe)
     return _result
 
 
@@ -3162,7 +3169,7 @@ cpdef long long_g(object src, int pe) except? -1:
     src = _readable(src, "src", _ct_c_long, 0)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_long_g(_c_src, pe)
+        _result = _cy.nvshmem_long_g(<const long *>_c_src, pe)
     return _result
 
 
@@ -3173,7 +3180,7 @@ cpdef long long longlong_g(object src, int pe) except? -1:
     src = _readable(src, "src", _ct_c_longlong, 0)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_longlong_g(_c_src, pe)
+        _result = _cy.nvshmem_longlong_g(<const long long *>_c_src, pe)
     return _result
 
 
@@ -3184,7 +3191,7 @@ cpdef unsigned char uchar_g(object src, int pe) except? -1:
     src = _readable(src, "src", _ct_c_ubyte, 0)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uchar_g(_c_src, pe)
+        _result = _cy.nvshmem_uchar_g(<const unsigned char *>_c_src, pe)
     return _result
 
 
@@ -3195,7 +3202,7 @@ cpdef unsigned short ushort_g(object src, int pe) except? -1:
     src = _readable(src, "src", _ct_c_ushort, 0)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ushort_g(_c_src, pe)
+        _result = _cy.nvshmem_ushort_g(<const unsigned short *>_c_src, pe)
     return _result
 
 
@@ -3206,7 +3213,7 @@ cpdef unsigned int uint_g(object src, int pe) except? -1:
     src = _readable(src, "src", _ct_c_uint, 0)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint_g(_c_src, pe)
+        _result = _cy.nvshmem_uint_g(<const unsigned int *>_c_src, pe)
     return _result
 
 
@@ -3217,7 +3224,7 @@ cpdef unsigned long ulong_g(object src, int pe) except? -1:
     src = _readable(src, "src", _ct_c_ulong, 0)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulong_g(_c_src, pe)
+        _result = _cy.nvshmem_ulong_g(<const unsigned long *>_c_src, pe)
     return _result
 
 
@@ -3228,7 +3235,7 @@ cpdef unsigned long long ulonglong_g(object src, int pe) except? -1:
     src = _readable(src, "src", _ct_c_ulonglong, 0)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulonglong_g(_c_src, pe)
+        _result = _cy.nvshmem_ulonglong_g(<const unsigned long long *>_c_src, pe)
     return _result
 
 
@@ -3239,7 +3246,7 @@ cpdef int8_t int8_g(object src, int pe) except? -1:
     src = _readable(src, "src", _ct_c_int8, 0)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int8_g(_c_src, pe)
+        _result = _cy.nvshmem_int8_g(<const int8_t *>_c_src, pe)
     return _result
 
 
@@ -3250,7 +3257,7 @@ cpdef int16_t int16_g(object src, int pe) except? -1:
     src = _readable(src, "src", _ct_c_int16, 0)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int16_g(_c_src, pe)
+        _result = _cy.nvshmem_int16_g(<const int16_t *>_c_src, pe)
     return _result
 
 
@@ -3261,7 +3268,7 @@ cpdef int32_t int32_g(object src, int pe) except? -1:
     src = _readable(src, "src", _ct_c_int32, 0)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int32_g(_c_src, pe)
+        _result = _cy.nvshmem_int32_g(<const int32_t *>_c_src, pe)
     return _result
 
 
@@ -3272,7 +3279,7 @@ cpdef int64_t int64_g(object src, int pe) except? -1:
     src = _readable(src, "src", _ct_c_int64, 0)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int64_g(_c_src, pe)
+        _result = _cy.nvshmem_int64_g(<const int64_t *>_c_src, pe)
     return _result
 
 
@@ -3283,7 +3290,7 @@ cpdef uint8_t uint8_g(object src, int pe) except? -1:
     src = _readable(src, "src", _ct_c_uint8, 0)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint8_g(_c_src, pe)
+        _result = _cy.nvshmem_uint8_g(<const uint8_t *>_c_src, pe)
     return _result
 
 
@@ -3294,7 +3301,7 @@ cpdef uint16_t uint16_g(object src, int pe) except? -1:
     src = _readable(src, "src", _ct_c_uint16, 0)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint16_g(_c_src, pe)
+        _result = _cy.nvshmem_uint16_g(<const uint16_t *>_c_src, pe)
     return _result
 
 
@@ -3305,7 +3312,7 @@ cpdef uint32_t uint32_g(object src, int pe) except? -1:
     src = _readable(src, "src", _ct_c_uint32, 0)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint32_g(_c_src, pe)
+        _result = _cy.nvshmem_uint32_g(<const uint32_t *>_c_src, pe)
     return _result
 
 
@@ -3316,7 +3323,7 @@ cpdef uint64_t uint64_g(object src, int pe) except? -1:
     src = _readable(src, "src", _ct_c_uint64, 0)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint64_g(_c_src, pe)
+        _result = _cy.nvshmem_uint64_g(<const uint64_t *>_c_src, pe)
     return _result
 
 
@@ -3327,7 +3334,7 @@ cpdef size_t size_g(object src, int pe) except? -1:
     src = _readable(src, "src", _ct_c_size_t, 0)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_size_g(_c_src, pe)
+        _result = _cy.nvshmem_size_g(<const size_t *>_c_src, pe)
     return _result
 
 
@@ -3338,7 +3345,7 @@ cpdef ptrdiff_t ptrdiff_g(object src, int pe) except? -1:
     src = _readable(src, "src", _ct_c_ssize_t, 0)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ptrdiff_g(_c_src, pe)
+        _result = _cy.nvshmem_ptrdiff_g(<const ptrdiff_t *>_c_src, pe)
     return _result
 
 
@@ -3351,7 +3358,7 @@ cpdef object bfloat16_get(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_bfloat16_get(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_bfloat16_get(<_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_source, nelems, pe)
 
 
 cpdef object half_get(object dest, object source, size_t nelems, int pe):
@@ -3363,7 +3370,7 @@ cpdef object half_get(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_half_get(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_half_get(<_cy.half *>_c_dest, <const _cy.half *>_c_source, nelems, pe)
 
 
 cpdef object float_get(object dest, object source, size_t nelems, int pe):
@@ -3375,7 +3382,7 @@ cpdef object float_get(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_float_get(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_float_get(<float *>_c_dest, <const float *>_c_source, nelems, pe)
 
 
 cpdef object double_get(object dest, object source, size_t nelems, int pe):
@@ -3387,7 +3394,7 @@ cpdef object double_get(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_double_get(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_double_get(<double *>_c_dest, <const double *>_c_source, nelems, pe)
 
 
 cpdef object char_get(object dest, object source, size_t nelems, int pe):
@@ -3399,7 +3406,7 @@ cpdef object char_get(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_char_get(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_char_get(<char *>_c_dest, <const char *>_c_source, nelems, pe)
 
 
 cpdef object short_get(object dest, object source, size_t nelems, int pe):
@@ -3411,7 +3418,7 @@ cpdef object short_get(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_short_get(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_short_get(<short *>_c_dest, <const short *>_c_source, nelems, pe)
 
 
 cpdef object schar_get(object dest, object source, size_t nelems, int pe):
@@ -3423,7 +3430,7 @@ cpdef object schar_get(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_schar_get(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_schar_get(<signed char *>_c_dest, <const signed char *>_c_source, nelems, pe)
 
 
 cpdef object int_get(object dest, object source, size_t nelems, int pe):
@@ -3435,7 +3442,7 @@ cpdef object int_get(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int_get(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_int_get(<int *>_c_dest, <const int *>_c_source, nelems, pe)
 
 
 cpdef object long_get(object dest, object source, size_t nelems, int pe):
@@ -3447,7 +3454,7 @@ cpdef object long_get(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_long_get(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_long_get(<long *>_c_dest, <const long *>_c_source, nelems, pe)
 
 
 cpdef object longlong_get(object dest, object source, size_t nelems, int pe):
@@ -3459,7 +3466,7 @@ cpdef object longlong_get(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_longlong_get(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_longlong_get(<long long *>_c_dest, <const long long *>_c_source, nelems, pe)
 
 
 cpdef object uchar_get(object dest, object source, size_t nelems, int pe):
@@ -3471,7 +3478,7 @@ cpdef object uchar_get(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uchar_get(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_uchar_get(<unsigned char *>_c_dest, <const unsigned char *>_c_source, nelems, pe)
 
 
 cpdef object ushort_get(object dest, object source, size_t nelems, int pe):
@@ -3483,7 +3490,7 @@ cpdef object ushort_get(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_ushort_get(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_ushort_get(<unsigned short *>_c_dest, <const unsigned short *>_c_source, nelems, pe)
 
 
 cpdef object uint_get(object dest, object source, size_t nelems, int pe):
@@ -3495,7 +3502,7 @@ cpdef object uint_get(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint_get(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_uint_get(<unsigned int *>_c_dest, <const unsigned int *>_c_source, nelems, pe)
 
 
 cpdef object ulong_get(object dest, object source, size_t nelems, int pe):
@@ -3507,7 +3514,7 @@ cpdef object ulong_get(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_ulong_get(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_ulong_get(<unsigned long *>_c_dest, <const unsigned long *>_c_source, nelems, pe)
 
 
 cpdef object ulonglong_get(object dest, object source, size_t nelems, int pe):
@@ -3519,7 +3526,7 @@ cpdef object ulonglong_get(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_ulonglong_get(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_ulonglong_get(<unsigned long long *>_c_dest, <const unsigned long long *>_c_source, nelems, pe)
 
 
 cpdef object int8_get(object dest, object source, size_t nelems, int pe):
@@ -3531,7 +3538,7 @@ cpdef object int8_get(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int8_get(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_int8_get(<int8_t *>_c_dest, <const int8_t *>_c_source, nelems, pe)
 
 
 cpdef object int16_get(object dest, object source, size_t nelems, int pe):
@@ -3543,7 +3550,7 @@ cpdef object int16_get(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int16_get(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_int16_get(<int16_t *>_c_dest, <const int16_t *>_c_source, nelems, pe)
 
 
 cpdef object int32_get(object dest, object source, size_t nelems, int pe):
@@ -3555,7 +3562,7 @@ cpdef object int32_get(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int32_get(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_int32_get(<int32_t *>_c_dest, <const int32_t *>_c_source, nelems, pe)
 
 
 cpdef object int64_get(object dest, object source, size_t nelems, int pe):
@@ -3567,7 +3574,7 @@ cpdef object int64_get(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int64_get(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_int64_get(<int64_t *>_c_dest, <const int64_t *>_c_source, nelems, pe)
 
 
 cpdef object uint8_get(object dest, object source, size_t nelems, int pe):
@@ -3579,7 +3586,7 @@ cpdef object uint8_get(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint8_get(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_uint8_get(<uint8_t *>_c_dest, <const uint8_t *>_c_source, nelems, pe)
 
 
 cpdef object uint16_get(object dest, object source, size_t nelems, int pe):
@@ -3591,7 +3598,7 @@ cpdef object uint16_get(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint16_get(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_uint16_get(<uint16_t *>_c_dest, <const uint16_t *>_c_source, nelems, pe)
 
 
 cpdef object uint32_get(object dest, object source, size_t nelems, int pe):
@@ -3603,7 +3610,7 @@ cpdef object uint32_get(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint32_get(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_uint32_get(<uint32_t *>_c_dest, <const uint32_t *>_c_source, nelems, pe)
 
 
 cpdef object uint64_get(object dest, object source, size_t nelems, int pe):
@@ -3615,7 +3622,7 @@ cpdef object uint64_get(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint64_get(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_uint64_get(<uint64_t *>_c_dest, <const uint64_t *>_c_source, nelems, pe)
 
 
 cpdef object size_get(object dest, object source, size_t nelems, int pe):
@@ -3627,7 +3634,7 @@ cpdef object size_get(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_size_get(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_size_get(<size_t *>_c_dest, <const size_t *>_c_source, nelems, pe)
 
 
 cpdef object ptrdiff_get(object dest, object source, size_t nelems, int pe):
@@ -3639,7 +3646,7 @@ cpdef object ptrdiff_get(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_ptrdiff_get(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_ptrdiff_get(<ptrdiff_t *>_c_dest, <const ptrdiff_t *>_c_source, nelems, pe)
 
 
 cpdef object get8(object dest, object source, size_t nelems, int pe):
@@ -3651,7 +3658,7 @@ cpdef object get8(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_get8(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_get8(<void *>_c_dest, <const void *>_c_source, nelems, pe)
 
 
 cpdef object get16(object dest, object source, size_t nelems, int pe):
@@ -3663,7 +3670,7 @@ cpdef object get16(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_get16(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_get16(<void *>_c_dest, <const void *>_c_source, nelems, pe)
 
 
 cpdef object get32(object dest, object source, size_t nelems, int pe):
@@ -3675,7 +3682,7 @@ cpdef object get32(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_get32(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_get32(<void *>_c_dest, <const void *>_c_source, nelems, pe)
 
 
 cpdef object get64(object dest, object source, size_t nelems, int pe):
@@ -3687,7 +3694,7 @@ cpdef object get64(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_get64(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_get64(<void *>_c_dest, <const void *>_c_source, nelems, pe)
 
 
 cpdef object get128(object dest, object source, size_t nelems, int pe):
@@ -3699,7 +3706,7 @@ cpdef object get128(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_get128(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_get128(<void *>_c_dest, <const void *>_c_source, nelems, pe)
 
 
 cpdef object getmem(object dest, object source, size_t bytes, int pe):
@@ -3711,7 +3718,7 @@ cpdef object getmem(object dest, object source, size_t bytes, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_getmem(_c_dest, _c_source, bytes, pe)
+        _cy.nvshmem_getmem(<void *>_c_dest, <const void *>_c_source, bytes, pe)
 
 
 cpdef object bfloat16_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -3723,7 +3730,7 @@ cpdef object bfloat16_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t 
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_bfloat16_iget(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_bfloat16_iget(<_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object half_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -3735,7 +3742,7 @@ cpdef object half_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst,
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_half_iget(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_half_iget(<_cy.half *>_c_dest, <const _cy.half *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object float_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -3747,7 +3754,7 @@ cpdef object float_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_float_iget(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_float_iget(<float *>_c_dest, <const float *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object double_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -3759,7 +3766,7 @@ cpdef object double_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t ss
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_double_iget(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_double_iget(<double *>_c_dest, <const double *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object char_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -3771,7 +3778,7 @@ cpdef object char_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst,
     _c_dest = _pointer(dest)
     _c_source = _characters(source)
     with nogil:
-        _cy.nvshmem_char_iget(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_char_iget(<char *>_c_dest, <const char *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object short_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -3783,7 +3790,7 @@ cpdef object short_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_short_iget(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_short_iget(<short *>_c_dest, <const short *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object schar_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -3795,7 +3802,7 @@ cpdef object schar_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_schar_iget(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_schar_iget(<signed char *>_c_dest, <const signed char *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object int_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -3807,7 +3814,7 @@ cpdef object int_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, 
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int_iget(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_int_iget(<int *>_c_dest, <const int *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object long_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -3819,7 +3826,7 @@ cpdef object long_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst,
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_long_iget(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_long_iget(<long *>_c_dest, <const long *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object longlong_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -3831,7 +3838,7 @@ cpdef object longlong_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t 
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_longlong_iget(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_longlong_iget(<long long *>_c_dest, <const long long *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object uchar_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -3843,7 +3850,7 @@ cpdef object uchar_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uchar_iget(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_uchar_iget(<unsigned char *>_c_dest, <const unsigned char *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object ushort_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -3855,7 +3862,7 @@ cpdef object ushort_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t ss
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_ushort_iget(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_ushort_iget(<unsigned short *>_c_dest, <const unsigned short *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object uint_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -3867,7 +3874,7 @@ cpdef object uint_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst,
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint_iget(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_uint_iget(<unsigned int *>_c_dest, <const unsigned int *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object ulong_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -3879,7 +3886,7 @@ cpdef object ulong_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_ulong_iget(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_ulong_iget(<unsigned long *>_c_dest, <const unsigned long *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object ulonglong_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -3891,7 +3898,7 @@ cpdef object ulonglong_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_ulonglong_iget(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_ulonglong_iget(<unsigned long long *>_c_dest, <const unsigned long long *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object int8_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -3903,7 +3910,7 @@ cpdef object int8_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst,
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int8_iget(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_int8_iget(<int8_t *>_c_dest, <const int8_t *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object int16_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -3915,7 +3922,7 @@ cpdef object int16_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int16_iget(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_int16_iget(<int16_t *>_c_dest, <const int16_t *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object int32_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -3927,7 +3934,7 @@ cpdef object int32_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int32_iget(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_int32_iget(<int32_t *>_c_dest, <const int32_t *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object int64_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -3939,7 +3946,7 @@ cpdef object int64_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int64_iget(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_int64_iget(<int64_t *>_c_dest, <const int64_t *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object uint8_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -3951,7 +3958,7 @@ cpdef object uint8_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint8_iget(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_uint8_iget(<uint8_t *>_c_dest, <const uint8_t *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object uint16_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -3963,7 +3970,7 @@ cpdef object uint16_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t ss
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint16_iget(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_uint16_iget(<uint16_t *>_c_dest, <const uint16_t *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object uint32_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -3975,7 +3982,7 @@ cpdef object uint32_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t ss
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint32_iget(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_uint32_iget(<uint32_t *>_c_dest, <const uint32_t *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object uint64_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -3987,7 +3994,7 @@ cpdef object uint64_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t ss
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint64_iget(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_uint64_iget(<uint64_t *>_c_dest, <const uint64_t *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object size_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -3999,7 +4006,7 @@ cpdef object size_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst,
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_size_iget(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_size_iget(<size_t *>_c_dest, <const size_t *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object ptrdiff_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -4011,7 +4018,7 @@ cpdef object ptrdiff_iget(object dest, object source, ptrdiff_t dst, ptrdiff_t s
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_ptrdiff_iget(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_ptrdiff_iget(<ptrdiff_t *>_c_dest, <const ptrdiff_t *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object iget8(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -4023,7 +4030,7 @@ cpdef object iget8(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, siz
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_iget8(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_iget8(<void *>_c_dest, <const void *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object iget16(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -4035,7 +4042,7 @@ cpdef object iget16(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, si
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_iget16(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_iget16(<void *>_c_dest, <const void *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object iget32(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -4047,7 +4054,7 @@ cpdef object iget32(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, si
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_iget32(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_iget32(<void *>_c_dest, <const void *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object iget64(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -4059,7 +4066,7 @@ cpdef object iget64(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, si
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_iget64(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_iget64(<void *>_c_dest, <const void *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object iget128(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe):
@@ -4071,7 +4078,7 @@ cpdef object iget128(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, s
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_iget128(_c_dest, _c_source, dst, sst, nelems, pe)
+        _cy.nvshmem_iget128(<void *>_c_dest, <const void *>_c_source, dst, sst, nelems, pe)
 
 
 cpdef object bfloat16_get_nbi(object dest, object source, size_t nelems, int pe):
@@ -4083,7 +4090,7 @@ cpdef object bfloat16_get_nbi(object dest, object source, size_t nelems, int pe)
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_bfloat16_get_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_bfloat16_get_nbi(<_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_source, nelems, pe)
 
 
 cpdef object half_get_nbi(object dest, object source, size_t nelems, int pe):
@@ -4095,7 +4102,7 @@ cpdef object half_get_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_half_get_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_half_get_nbi(<_cy.half *>_c_dest, <const _cy.half *>_c_source, nelems, pe)
 
 
 cpdef object float_get_nbi(object dest, object source, size_t nelems, int pe):
@@ -4107,7 +4114,7 @@ cpdef object float_get_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_float_get_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_float_get_nbi(<float *>_c_dest, <const float *>_c_source, nelems, pe)
 
 
 cpdef object double_get_nbi(object dest, object source, size_t nelems, int pe):
@@ -4119,7 +4126,7 @@ cpdef object double_get_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_double_get_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_double_get_nbi(<double *>_c_dest, <const double *>_c_source, nelems, pe)
 
 
 cpdef object char_get_nbi(object dest, object source, size_t nelems, int pe):
@@ -4131,7 +4138,7 @@ cpdef object char_get_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_char_get_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_char_get_nbi(<char *>_c_dest, <const char *>_c_source, nelems, pe)
 
 
 cpdef object short_get_nbi(object dest, object source, size_t nelems, int pe):
@@ -4143,7 +4150,7 @@ cpdef object short_get_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_short_get_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_short_get_nbi(<short *>_c_dest, <const short *>_c_source, nelems, pe)
 
 
 cpdef object schar_get_nbi(object dest, object source, size_t nelems, int pe):
@@ -4155,7 +4162,7 @@ cpdef object schar_get_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_schar_get_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_schar_get_nbi(<signed char *>_c_dest, <const signed char *>_c_source, nelems, pe)
 
 
 cpdef object int_get_nbi(object dest, object source, size_t nelems, int pe):
@@ -4167,7 +4174,7 @@ cpdef object int_get_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int_get_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_int_get_nbi(<int *>_c_dest, <const int *>_c_source, nelems, pe)
 
 
 cpdef object long_get_nbi(object dest, object source, size_t nelems, int pe):
@@ -4179,7 +4186,7 @@ cpdef object long_get_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_long_get_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_long_get_nbi(<long *>_c_dest, <const long *>_c_source, nelems, pe)
 
 
 cpdef object longlong_get_nbi(object dest, object source, size_t nelems, int pe):
@@ -4191,7 +4198,7 @@ cpdef object longlong_get_nbi(object dest, object source, size_t nelems, int pe)
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_longlong_get_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_longlong_get_nbi(<long long *>_c_dest, <const long long *>_c_source, nelems, pe)
 
 
 cpdef object uchar_get_nbi(object dest, object source, size_t nelems, int pe):
@@ -4203,7 +4210,7 @@ cpdef object uchar_get_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uchar_get_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_uchar_get_nbi(<unsigned char *>_c_dest, <const unsigned char *>_c_source, nelems, pe)
 
 
 cpdef object ushort_get_nbi(object dest, object source, size_t nelems, int pe):
@@ -4215,7 +4222,7 @@ cpdef object ushort_get_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_ushort_get_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_ushort_get_nbi(<unsigned short *>_c_dest, <const unsigned short *>_c_source, nelems, pe)
 
 
 cpdef object uint_get_nbi(object dest, object source, size_t nelems, int pe):
@@ -4227,7 +4234,7 @@ cpdef object uint_get_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint_get_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_uint_get_nbi(<unsigned int *>_c_dest, <const unsigned int *>_c_source, nelems, pe)
 
 
 cpdef object ulong_get_nbi(object dest, object source, size_t nelems, int pe):
@@ -4239,7 +4246,7 @@ cpdef object ulong_get_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_ulong_get_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_ulong_get_nbi(<unsigned long *>_c_dest, <const unsigned long *>_c_source, nelems, pe)
 
 
 cpdef object ulonglong_get_nbi(object dest, object source, size_t nelems, int pe):
@@ -4251,7 +4258,7 @@ cpdef object ulonglong_get_nbi(object dest, object source, size_t nelems, int pe
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_ulonglong_get_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_ulonglong_get_nbi(<unsigned long long *>_c_dest, <const unsigned long long *>_c_source, nelems, pe)
 
 
 cpdef object int8_get_nbi(object dest, object source, size_t nelems, int pe):
@@ -4263,7 +4270,7 @@ cpdef object int8_get_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int8_get_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_int8_get_nbi(<int8_t *>_c_dest, <const int8_t *>_c_source, nelems, pe)
 
 
 cpdef object int16_get_nbi(object dest, object source, size_t nelems, int pe):
@@ -4275,7 +4282,7 @@ cpdef object int16_get_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int16_get_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_int16_get_nbi(<int16_t *>_c_dest, <const int16_t *>_c_source, nelems, pe)
 
 
 cpdef object int32_get_nbi(object dest, object source, size_t nelems, int pe):
@@ -4287,7 +4294,7 @@ cpdef object int32_get_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int32_get_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_int32_get_nbi(<int32_t *>_c_dest, <const int32_t *>_c_source, nelems, pe)
 
 
 cpdef object int64_get_nbi(object dest, object source, size_t nelems, int pe):
@@ -4299,7 +4306,7 @@ cpdef object int64_get_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_int64_get_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_int64_get_nbi(<int64_t *>_c_dest, <const int64_t *>_c_source, nelems, pe)
 
 
 cpdef object uint8_get_nbi(object dest, object source, size_t nelems, int pe):
@@ -4311,7 +4318,7 @@ cpdef object uint8_get_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint8_get_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_uint8_get_nbi(<uint8_t *>_c_dest, <const uint8_t *>_c_source, nelems, pe)
 
 
 cpdef object uint16_get_nbi(object dest, object source, size_t nelems, int pe):
@@ -4323,7 +4330,7 @@ cpdef object uint16_get_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint16_get_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_uint16_get_nbi(<uint16_t *>_c_dest, <const uint16_t *>_c_source, nelems, pe)
 
 
 cpdef object uint32_get_nbi(object dest, object source, size_t nelems, int pe):
@@ -4335,7 +4342,7 @@ cpdef object uint32_get_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint32_get_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_uint32_get_nbi(<uint32_t *>_c_dest, <const uint32_t *>_c_source, nelems, pe)
 
 
 cpdef object uint64_get_nbi(object dest, object source, size_t nelems, int pe):
@@ -4347,7 +4354,7 @@ cpdef object uint64_get_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_uint64_get_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_uint64_get_nbi(<uint64_t *>_c_dest, <const uint64_t *>_c_source, nelems, pe)
 
 
 cpdef object size_get_nbi(object dest, object source, size_t nelems, int pe):
@@ -4359,7 +4366,7 @@ cpdef object size_get_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_size_get_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_size_get_nbi(<size_t *>_c_dest, <const size_t *>_c_source, nelems, pe)
 
 
 cpdef object ptrdiff_get_nbi(object dest, object source, size_t nelems, int pe):
@@ -4371,7 +4378,7 @@ cpdef object ptrdiff_get_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_ptrdiff_get_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_ptrdiff_get_nbi(<ptrdiff_t *>_c_dest, <const ptrdiff_t *>_c_source, nelems, pe)
 
 
 cpdef object get8_nbi(object dest, object source, size_t nelems, int pe):
@@ -4383,7 +4390,7 @@ cpdef object get8_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_get8_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_get8_nbi(<void *>_c_dest, <const void *>_c_source, nelems, pe)
 
 
 cpdef object get16_nbi(object dest, object source, size_t nelems, int pe):
@@ -4395,7 +4402,7 @@ cpdef object get16_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_get16_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_get16_nbi(<void *>_c_dest, <const void *>_c_source, nelems, pe)
 
 
 cpdef object get32_nbi(object dest, object source, size_t nelems, int pe):
@@ -4407,7 +4414,7 @@ cpdef object get32_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_get32_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_get32_nbi(<void *>_c_dest, <const void *>_c_source, nelems, pe)
 
 
 cpdef object get64_nbi(object dest, object source, size_t nelems, int pe):
@@ -4419,7 +4426,7 @@ cpdef object get64_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_get64_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_get64_nbi(<void *>_c_dest, <const void *>_c_source, nelems, pe)
 
 
 cpdef object get128_nbi(object dest, object source, size_t nelems, int pe):
@@ -4431,7 +4438,7 @@ cpdef object get128_nbi(object dest, object source, size_t nelems, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_get128_nbi(_c_dest, _c_source, nelems, pe)
+        _cy.nvshmem_get128_nbi(<void *>_c_dest, <const void *>_c_source, nelems, pe)
 
 
 cpdef object getmem_nbi(object dest, object source, size_t bytes, int pe):
@@ -4443,7 +4450,7 @@ cpdef object getmem_nbi(object dest, object source, size_t bytes, int pe):
     _c_dest = _pointer(dest)
     _c_source = _pointer(source)
     with nogil:
-        _cy.nvshmem_getmem_nbi(_c_dest, _c_source, bytes, pe)
+        _cy.nvshmem_getmem_nbi(<void *>_c_dest, <const void *>_c_source, bytes, pe)
 
 
 cpdef uint64_t signal_fetch(object sig_addr) except? -1:
@@ -4453,7 +4460,7 @@ cpdef uint64_t signal_fetch(object sig_addr) except? -1:
     sig_addr = _writable(sig_addr, "sig_addr", _ct_c_uint64, 0)
     _c_sig_addr = _pointer(sig_addr)
     with nogil:
-        _result = _cy.nvshmem_signal_fetch(_c_sig_addr)
+        _result = _cy.nvshmem_signal_fetch(<uint64_t *>_c_sig_addr)
     return _result
 
 
@@ -4500,7 +4507,7 @@ cpdef object team_get_config(object team):
     _c_team = team
     _c_config = _pointer(_ct_addressof(config))
     with nogil:
-        _cy.nvshmem_team_get_config(_c_team, _c_config)
+        _cy.nvshmem_team_get_config(_c_team, <_cy.nvshmem_team_config_t *>_c_config)
     return config
 
 
@@ -4530,7 +4537,7 @@ cpdef object team_split_strided(object parent_team, int pe_start, int pe_stride,
     _c_config = _pointer(config)
     _c_new_team = 0
     with nogil:
-        _result = _cy.nvshmem_team_split_strided(_c_parent_team, pe_start, pe_stride, pe_size, _c_config, config_mask, <void *>&_c_new_team)
+        _result = _cy.nvshmem_team_split_strided(_c_parent_team, pe_start, pe_stride, pe_size, <const _cy.nvshmem_team_config_t *>_c_config, config_mask, <_cy.nvshmem_team_t *>&_c_new_team)
     if _result:
         _fail(_result, "nvshmem_team_split_strided")
     return _api_Team(_c_new_team)
@@ -4542,7 +4549,7 @@ cpdef uint64_t team_get_uniqueid() except? -1:
     cdef int _result
     _c_uniqueid = 0
     with nogil:
-        _result = _cy.nvshmemx_team_get_uniqueid(<void *>&_c_uniqueid)
+        _result = _cy.nvshmemx_team_get_uniqueid(<_cy.nvshmemx_team_uniqueid_t *>&_c_uniqueid)
     if _result:
         _fail(_result, "nvshmemx_team_get_uniqueid")
     return _c_uniqueid
@@ -4557,7 +4564,7 @@ cpdef object team_init(object config, long config_mask, int npes, int pe_idx_in_
     _c_team = 0
     _c_config = _pointer(config)
     with nogil:
-        _result = _cy.nvshmemx_team_init(<void *>&_c_team, _c_config, config_mask, npes, pe_idx_in_team)
+        _result = _cy.nvshmemx_team_init(<_cy.nvshmem_team_t *>&_c_team, <_cy.nvshmem_team_config_t *>_c_config, config_mask, npes, pe_idx_in_team)
     if _result:
         _fail(_result, "nvshmemx_team_init")
     return _api_Team(_c_team)
@@ -4580,7 +4587,7 @@ cpdef object team_split_2d(object parent_team, int xrange, object xaxis_config, 
     _c_yaxis_config = _pointer(yaxis_config)
     _c_yaxis_team = 0
     with nogil:
-        _result = _cy.nvshmem_team_split_2d(_c_parent_team, xrange, _c_xaxis_config, xaxis_mask, <void *>&_c_xaxis_team, _c_yaxis_config, yaxis_mask, <void *>&_c_yaxis_team)
+        _result = _cy.nvshmem_team_split_2d(_c_parent_team, xrange, <const _cy.nvshmem_team_config_t *>_c_xaxis_config, xaxis_mask, <_cy.nvshmem_team_t *>&_c_xaxis_team, <const _cy.nvshmem_team_config_t *>_c_yaxis_config, yaxis_mask, <_cy.nvshmem_team_t *>&_c_yaxis_team)
     if _result:
         _fail(_result, "nvshmem_team_split_2d")
     return _api_Team(_c_xaxis_team), _api_Team(_c_yaxis_team)
@@ -4610,7 +4617,7 @@ cpdef object bfloat16_alltoall(object team, object dest, object src, size_t nele
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_bfloat16_alltoall(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_bfloat16_alltoall(_c_team, <_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_bfloat16_alltoall")
 
@@ -4628,7 +4635,7 @@ cpdef object half_alltoall(object team, object dest, object src, size_t nelems):
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_half_alltoall(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_half_alltoall(_c_team, <_cy.half *>_c_dest, <const _cy.half *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_half_alltoall")
 
@@ -4646,7 +4653,7 @@ cpdef object float_alltoall(object team, object dest, object src, size_t nelems)
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_float_alltoall(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_float_alltoall(_c_team, <float *>_c_dest, <const float *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_float_alltoall")
 
@@ -4664,7 +4671,7 @@ cpdef object double_alltoall(object team, object dest, object src, size_t nelems
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_double_alltoall(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_double_alltoall(_c_team, <double *>_c_dest, <const double *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_double_alltoall")
 
@@ -4682,7 +4689,7 @@ cpdef object char_alltoall(object team, object dest, object src, size_t nelems):
     _c_dest = _pointer(dest)
     _c_src = _characters(src)
     with nogil:
-        _result = _cy.nvshmem_char_alltoall(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_char_alltoall(_c_team, <char *>_c_dest, <const char *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_char_alltoall")
 
@@ -4700,7 +4707,7 @@ cpdef object short_alltoall(object team, object dest, object src, size_t nelems)
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_short_alltoall(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_short_alltoall(_c_team, <short *>_c_dest, <const short *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_short_alltoall")
 
@@ -4718,7 +4725,7 @@ cpdef object schar_alltoall(object team, object dest, object src, size_t nelems)
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_schar_alltoall(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_schar_alltoall(_c_team, <signed char *>_c_dest, <const signed char *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_schar_alltoall")
 
@@ -4736,7 +4743,7 @@ cpdef object int_alltoall(object team, object dest, object src, size_t nelems):
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int_alltoall(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_int_alltoall(_c_team, <int *>_c_dest, <const int *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_int_alltoall")
 
@@ -4754,7 +4761,7 @@ cpdef object long_alltoall(object team, object dest, object src, size_t nelems):
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_long_alltoall(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_long_alltoall(_c_team, <long *>_c_dest, <const long *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_long_alltoall")
 
@@ -4772,7 +4779,7 @@ cpdef object longlong_alltoall(object team, object dest, object src, size_t nele
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_longlong_alltoall(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_longlong_alltoall(_c_team, <long long *>_c_dest, <const long long *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_longlong_alltoall")
 
@@ -4790,7 +4797,7 @@ cpdef object uchar_alltoall(object team, object dest, object src, size_t nelems)
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uchar_alltoall(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_uchar_alltoall(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_uchar_alltoall")
 
@@ -4808,7 +4815,7 @@ cpdef object ushort_alltoall(object team, object dest, object src, size_t nelems
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ushort_alltoall(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_ushort_alltoall(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_ushort_alltoall")
 
@@ -4826,7 +4833,7 @@ cpdef object uint_alltoall(object team, object dest, object src, size_t nelems):
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint_alltoall(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_uint_alltoall(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_uint_alltoall")
 
@@ -4844,7 +4851,7 @@ cpdef object ulong_alltoall(object team, object dest, object src, size_t nelems)
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulong_alltoall(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_ulong_alltoall(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_ulong_alltoall")
 
@@ -4862,7 +4869,7 @@ cpdef object ulonglong_alltoall(object team, object dest, object src, size_t nel
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulonglong_alltoall(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_ulonglong_alltoall(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_ulonglong_alltoall")
 
@@ -4880,7 +4887,7 @@ cpdef object int8_alltoall(object team, object dest, object src, size_t nelems):
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int8_alltoall(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_int8_alltoall(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_int8_alltoall")
 
@@ -4898,7 +4905,7 @@ cpdef object int16_alltoall(object team, object dest, object src, size_t nelems)
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int16_alltoall(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_int16_alltoall(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_int16_alltoall")
 
@@ -4916,7 +4923,7 @@ cpdef object int32_alltoall(object team, object dest, object src, size_t nelems)
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int32_alltoall(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_int32_alltoall(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_int32_alltoall")
 
@@ -4934,7 +4941,7 @@ cpdef object int64_alltoall(object team, object dest, object src, size_t nelems)
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int64_alltoall(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_int64_alltoall(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_int64_alltoall")
 
@@ -4952,7 +4959,7 @@ cpdef object uint8_alltoall(object team, object dest, object src, size_t nelems)
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint8_alltoall(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_uint8_alltoall(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_uint8_alltoall")
 
@@ -4970,7 +4977,7 @@ cpdef object uint16_alltoall(object team, object dest, object src, size_t nelems
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint16_alltoall(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_uint16_alltoall(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_uint16_alltoall")
 
@@ -4988,7 +4995,7 @@ cpdef object uint32_alltoall(object team, object dest, object src, size_t nelems
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint32_alltoall(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_uint32_alltoall(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_uint32_alltoall")
 
@@ -5006,7 +5013,7 @@ cpdef object uint64_alltoall(object team, object dest, object src, size_t nelems
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint64_alltoall(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_uint64_alltoall(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_uint64_alltoall")
 
@@ -5024,7 +5031,7 @@ cpdef object size_alltoall(object team, object dest, object src, size_t nelems):
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_size_alltoall(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_size_alltoall(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_size_alltoall")
 
@@ -5042,7 +5049,7 @@ cpdef object ptrdiff_alltoall(object team, object dest, object src, size_t nelem
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ptrdiff_alltoall(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_ptrdiff_alltoall(_c_team, <ptrdiff_t *>_c_dest, <const ptrdiff_t *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_ptrdiff_alltoall")
 
@@ -5060,7 +5067,7 @@ cpdef object alltoallmem(object team, object dest, object src, size_t nelems):
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_alltoallmem(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_alltoallmem(_c_team, <void *>_c_dest, <const void *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_alltoallmem")
 
@@ -5114,7 +5121,7 @@ cpdef object bfloat16_broadcast(object team, object dest, object src, size_t nel
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_bfloat16_broadcast(_c_team, _c_dest, _c_src, nelem, pe_root)
+        _result = _cy.nvshmem_bfloat16_broadcast(_c_team, <_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_src, nelem, pe_root)
     if _result:
         _fail(_result, "nvshmem_bfloat16_broadcast")
 
@@ -5132,7 +5139,7 @@ cpdef object half_broadcast(object team, object dest, object src, size_t nelem, 
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_half_broadcast(_c_team, _c_dest, _c_src, nelem, pe_root)
+        _result = _cy.nvshmem_half_broadcast(_c_team, <_cy.half *>_c_dest, <const _cy.half *>_c_src, nelem, pe_root)
     if _result:
         _fail(_result, "nvshmem_half_broadcast")
 
@@ -5150,7 +5157,7 @@ cpdef object float_broadcast(object team, object dest, object src, size_t nelem,
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_float_broadcast(_c_team, _c_dest, _c_src, nelem, pe_root)
+        _result = _cy.nvshmem_float_broadcast(_c_team, <float *>_c_dest, <const float *>_c_src, nelem, pe_root)
     if _result:
         _fail(_result, "nvshmem_float_broadcast")
 
@@ -5168,7 +5175,7 @@ cpdef object double_broadcast(object team, object dest, object src, size_t nelem
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_double_broadcast(_c_team, _c_dest, _c_src, nelem, pe_root)
+        _result = _cy.nvshmem_double_broadcast(_c_team, <double *>_c_dest, <const double *>_c_src, nelem, pe_root)
     if _result:
         _fail(_result, "nvshmem_double_broadcast")
 
@@ -5186,7 +5193,7 @@ cpdef object char_broadcast(object team, object dest, object src, size_t nelem, 
     _c_dest = _pointer(dest)
     _c_src = _characters(src)
     with nogil:
-        _result = _cy.nvshmem_char_broadcast(_c_team, _c_dest, _c_src, nelem, pe_root)
+        _result = _cy.nvshmem_char_broadcast(_c_team, <char *>_c_dest, <const char *>_c_src, nelem, pe_root)
     if _result:
         _fail(_result, "nvshmem_char_broadcast")
 
@@ -5204,7 +5211,7 @@ cpdef object short_broadcast(object team, object dest, object src, size_t nelem,
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_short_broadcast(_c_team, _c_dest, _c_src, nelem, pe_root)
+        _result = _cy.nvshmem_short_broadcast(_c_team, <short *>_c_dest, <const short *>_c_src, nelem, pe_root)
     if _result:
         _fail(_result, "nvshmem_short_broadcast")
 
@@ -5222,7 +5229,7 @@ cpdef object schar_broadcast(object team, object dest, object src, size_t nelem,
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_schar_broadcast(_c_team, _c_dest, _c_src, nelem, pe_root)
+        _result = _cy.nvshmem_schar_broadcast(_c_team, <signed char *>_c_dest, <const signed char *>_c_src, nelem, pe_root)
     if _result:
         _fail(_result, "nvshmem_schar_broadcast")
 
@@ -5240,7 +5247,7 @@ cpdef object int_broadcast(object team, object dest, object src, size_t nelem, i
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int_broadcast(_c_team, _c_dest, _c_src, nelem, pe_root)
+        _result = _cy.nvshmem_int_broadcast(_c_team, <int *>_c_dest, <const int *>_c_src, nelem, pe_root)
     if _result:
         _fail(_result, "nvshmem_int_broadcast")
 
@@ -5258,7 +5265,7 @@ cpdef object long_broadcast(object team, object dest, object src, size_t nelem, 
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_long_broadcast(_c_team, _c_dest, _c_src, nelem, pe_root)
+        _result = _cy.nvshmem_long_broadcast(_c_team, <long *>_c_dest, <const long *>_c_src, nelem, pe_root)
     if _result:
         _fail(_result, "nvshmem_long_broadcast")
 
@@ -5276,7 +5283,7 @@ cpdef object longlong_broadcast(object team, object dest, object src, size_t nel
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_longlong_broadcast(_c_team, _c_dest, _c_src, nelem, pe_root)
+        _result = _cy.nvshmem_longlong_broadcast(_c_team, <long long *>_c_dest, <const long long *>_c_src, nelem, pe_root)
     if _result:
         _fail(_result, "nvshmem_longlong_broadcast")
 
@@ -5294,7 +5301,7 @@ cpdef object uchar_broadcast(object team, object dest, object src, size_t nelem,
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uchar_broadcast(_c_team, _c_dest, _c_src, nelem, pe_root)
+        _result = _cy.nvshmem_uchar_broadcast(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nelem, pe_root)
     if _result:
         _fail(_result, "nvshmem_uchar_broadcast")
 
@@ -5312,7 +5319,7 @@ cpdef object ushort_broadcast(object team, object dest, object src, size_t nelem
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ushort_broadcast(_c_team, _c_dest, _c_src, nelem, pe_root)
+        _result = _cy.nvshmem_ushort_broadcast(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nelem, pe_root)
     if _result:
         _fail(_result, "nvshmem_ushort_broadcast")
 
@@ -5330,7 +5337,7 @@ cpdef object uint_broadcast(object team, object dest, object src, size_t nelem, 
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint_broadcast(_c_team, _c_dest, _c_src, nelem, pe_root)
+        _result = _cy.nvshmem_uint_broadcast(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nelem, pe_root)
     if _result:
         _fail(_result, "nvshmem_uint_broadcast")
 
@@ -5348,7 +5355,7 @@ cpdef object ulong_broadcast(object team, object dest, object src, size_t nelem,
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulong_broadcast(_c_team, _c_dest, _c_src, nelem, pe_root)
+        _result = _cy.nvshmem_ulong_broadcast(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nelem, pe_root)
     if _result:
         _fail(_result, "nvshmem_ulong_broadcast")
 
@@ -5366,7 +5373,7 @@ cpdef object ulonglong_broadcast(object team, object dest, object src, size_t ne
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulonglong_broadcast(_c_team, _c_dest, _c_src, nelem, pe_root)
+        _result = _cy.nvshmem_ulonglong_broadcast(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nelem, pe_root)
     if _result:
         _fail(_result, "nvshmem_ulonglong_broadcast")
 
@@ -5384,7 +5391,7 @@ cpdef object int8_broadcast(object team, object dest, object src, size_t nelem, 
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int8_broadcast(_c_team, _c_dest, _c_src, nelem, pe_root)
+        _result = _cy.nvshmem_int8_broadcast(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nelem, pe_root)
     if _result:
         _fail(_result, "nvshmem_int8_broadcast")
 
@@ -5402,7 +5409,7 @@ cpdef object int16_broadcast(object team, object dest, object src, size_t nelem,
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int16_broadcast(_c_team, _c_dest, _c_src, nelem, pe_root)
+        _result = _cy.nvshmem_int16_broadcast(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nelem, pe_root)
     if _result:
         _fail(_result, "nvshmem_int16_broadcast")
 
@@ -5420,7 +5427,7 @@ cpdef object int32_broadcast(object team, object dest, object src, size_t nelem,
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int32_broadcast(_c_team, _c_dest, _c_src, nelem, pe_root)
+        _result = _cy.nvshmem_int32_broadcast(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nelem, pe_root)
     if _result:
         _fail(_result, "nvshmem_int32_broadcast")
 
@@ -5438,7 +5445,7 @@ cpdef object int64_broadcast(object team, object dest, object src, size_t nelem,
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int64_broadcast(_c_team, _c_dest, _c_src, nelem, pe_root)
+        _result = _cy.nvshmem_int64_broadcast(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nelem, pe_root)
     if _result:
         _fail(_result, "nvshmem_int64_broadcast")
 
@@ -5456,7 +5463,7 @@ cpdef object uint8_broadcast(object team, object dest, object src, size_t nelem,
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint8_broadcast(_c_team, _c_dest, _c_src, nelem, pe_root)
+        _result = _cy.nvshmem_uint8_broadcast(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nelem, pe_root)
     if _result:
         _fail(_result, "nvshmem_uint8_broadcast")
 
@@ -5474,7 +5481,7 @@ cpdef object uint16_broadcast(object team, object dest, object src, size_t nelem
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint16_broadcast(_c_team, _c_dest, _c_src, nelem, pe_root)
+        _result = _cy.nvshmem_uint16_broadcast(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nelem, pe_root)
     if _result:
         _fail(_result, "nvshmem_uint16_broadcast")
 
@@ -5492,7 +5499,7 @@ cpdef object uint32_broadcast(object team, object dest, object src, size_t nelem
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint32_broadcast(_c_team, _c_dest, _c_src, nelem, pe_root)
+        _result = _cy.nvshmem_uint32_broadcast(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nelem, pe_root)
     if _result:
         _fail(_result, "nvshmem_uint32_broadcast")
 
@@ -5510,7 +5517,7 @@ cpdef object uint64_broadcast(object team, object dest, object src, size_t nelem
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint64_broadcast(_c_team, _c_dest, _c_src, nelem, pe_root)
+        _result = _cy.nvshmem_uint64_broadcast(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nelem, pe_root)
     if _result:
         _fail(_result, "nvshmem_uint64_broadcast")
 
@@ -5528,7 +5535,7 @@ cpdef object size_broadcast(object team, object dest, object src, size_t nelem, 
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_size_broadcast(_c_team, _c_dest, _c_src, nelem, pe_root)
+        _result = _cy.nvshmem_size_broadcast(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nelem, pe_root)
     if _result:
         _fail(_result, "nvshmem_size_broadcast")
 
@@ -5546,7 +5553,7 @@ cpdef object ptrdiff_broadcast(object team, object dest, object src, size_t nele
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ptrdiff_broadcast(_c_team, _c_dest, _c_src, nelem, pe_root)
+        _result = _cy.nvshmem_ptrdiff_broadcast(_c_team, <ptrdiff_t *>_c_dest, <const ptrdiff_t *>_c_src, nelem, pe_root)
     if _result:
         _fail(_result, "nvshmem_ptrdiff_broadcast")
 
@@ -5564,7 +5571,7 @@ cpdef object broadcastmem(object team, object dest, object src, size_t nelems, i
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_broadcastmem(_c_team, _c_dest, _c_src, nelems, pe_root)
+        _result = _cy.nvshmem_broadcastmem(_c_team, <void *>_c_dest, <const void *>_c_src, nelems, pe_root)
     if _result:
         _fail(_result, "nvshmem_broadcastmem")
 
@@ -5582,7 +5589,7 @@ cpdef object bfloat16_fcollect(object team, object dest, object src, size_t nele
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_bfloat16_fcollect(_c_team, _c_dest, _c_src, nelem)
+        _result = _cy.nvshmem_bfloat16_fcollect(_c_team, <_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_src, nelem)
     if _result:
         _fail(_result, "nvshmem_bfloat16_fcollect")
 
@@ -5600,7 +5607,7 @@ cpdef object half_fcollect(object team, object dest, object src, size_t nelem):
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_half_fcollect(_c_team, _c_dest, _c_src, nelem)
+        _result = _cy.nvshmem_half_fcollect(_c_team, <_cy.half *>_c_dest, <const _cy.half *>_c_src, nelem)
     if _result:
         _fail(_result, "nvshmem_half_fcollect")
 
@@ -5618,7 +5625,7 @@ cpdef object float_fcollect(object team, object dest, object src, size_t nelem):
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_float_fcollect(_c_team, _c_dest, _c_src, nelem)
+        _result = _cy.nvshmem_float_fcollect(_c_team, <float *>_c_dest, <const float *>_c_src, nelem)
     if _result:
         _fail(_result, "nvshmem_float_fcollect")
 
@@ -5636,7 +5643,7 @@ cpdef object double_fcollect(object team, object dest, object src, size_t nelem)
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_double_fcollect(_c_team, _c_dest, _c_src, nelem)
+        _result = _cy.nvshmem_double_fcollect(_c_team, <double *>_c_dest, <const double *>_c_src, nelem)
     if _result:
         _fail(_result, "nvshmem_double_fcollect")
 
@@ -5654,7 +5661,7 @@ cpdef object char_fcollect(object team, object dest, object src, size_t nelem):
     _c_dest = _pointer(dest)
     _c_src = _characters(src)
     with nogil:
-        _result = _cy.nvshmem_char_fcollect(_c_team, _c_dest, _c_src, nelem)
+        _result = _cy.nvshmem_char_fcollect(_c_team, <char *>_c_dest, <const char *>_c_src, nelem)
     if _result:
         _fail(_result, "nvshmem_char_fcollect")
 
@@ -5672,7 +5679,7 @@ cpdef object short_fcollect(object team, object dest, object src, size_t nelem):
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_short_fcollect(_c_team, _c_dest, _c_src, nelem)
+        _result = _cy.nvshmem_short_fcollect(_c_team, <short *>_c_dest, <const short *>_c_src, nelem)
     if _result:
         _fail(_result, "nvshmem_short_fcollect")
 
@@ -5690,7 +5697,7 @@ cpdef object schar_fcollect(object team, object dest, object src, size_t nelem):
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_schar_fcollect(_c_team, _c_dest, _c_src, nelem)
+        _result = _cy.nvshmem_schar_fcollect(_c_team, <signed char *>_c_dest, <const signed char *>_c_src, nelem)
     if _result:
         _fail(_result, "nvshmem_schar_fcollect")
 
@@ -5708,7 +5715,7 @@ cpdef object int_fcollect(object team, object dest, object src, size_t nelem):
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int_fcollect(_c_team, _c_dest, _c_src, nelem)
+        _result = _cy.nvshmem_int_fcollect(_c_team, <int *>_c_dest, <const int *>_c_src, nelem)
     if _result:
         _fail(_result, "nvshmem_int_fcollect")
 
@@ -5726,7 +5733,7 @@ cpdef object long_fcollect(object team, object dest, object src, size_t nelem):
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_long_fcollect(_c_team, _c_dest, _c_src, nelem)
+        _result = _cy.nvshmem_long_fcollect(_c_team, <long *>_c_dest, <const long *>_c_src, nelem)
     if _result:
         _fail(_result, "nvshmem_long_fcollect")
 
@@ -5744,7 +5751,7 @@ cpdef object longlong_fcollect(object team, object dest, object src, size_t nele
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_longlong_fcollect(_c_team, _c_dest, _c_src, nelem)
+        _result = _cy.nvshmem_longlong_fcollect(_c_team, <long long *>_c_dest, <const long long *>_c_src, nelem)
     if _result:
         _fail(_result, "nvshmem_longlong_fcollect")
 
@@ -5762,7 +5769,7 @@ cpdef object uchar_fcollect(object team, object dest, object src, size_t nelem):
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uchar_fcollect(_c_team, _c_dest, _c_src, nelem)
+        _result = _cy.nvshmem_uchar_fcollect(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nelem)
     if _result:
         _fail(_result, "nvshmem_uchar_fcollect")
 
@@ -5780,7 +5787,7 @@ cpdef object ushort_fcollect(object team, object dest, object src, size_t nelem)
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ushort_fcollect(_c_team, _c_dest, _c_src, nelem)
+        _result = _cy.nvshmem_ushort_fcollect(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nelem)
     if _result:
         _fail(_result, "nvshmem_ushort_fcollect")
 
@@ -5798,7 +5805,7 @@ cpdef object uint_fcollect(object team, object dest, object src, size_t nelem):
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint_fcollect(_c_team, _c_dest, _c_src, nelem)
+        _result = _cy.nvshmem_uint_fcollect(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nelem)
     if _result:
         _fail(_result, "nvshmem_uint_fcollect")
 
@@ -5816,7 +5823,7 @@ cpdef object ulong_fcollect(object team, object dest, object src, size_t nelem):
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulong_fcollect(_c_team, _c_dest, _c_src, nelem)
+        _result = _cy.nvshmem_ulong_fcollect(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nelem)
     if _result:
         _fail(_result, "nvshmem_ulong_fcollect")
 
@@ -5834,7 +5841,7 @@ cpdef object ulonglong_fcollect(object team, object dest, object src, size_t nel
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulonglong_fcollect(_c_team, _c_dest, _c_src, nelem)
+        _result = _cy.nvshmem_ulonglong_fcollect(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nelem)
     if _result:
         _fail(_result, "nvshmem_ulonglong_fcollect")
 
@@ -5852,7 +5859,7 @@ cpdef object int8_fcollect(object team, object dest, object src, size_t nelem):
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int8_fcollect(_c_team, _c_dest, _c_src, nelem)
+        _result = _cy.nvshmem_int8_fcollect(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nelem)
     if _result:
         _fail(_result, "nvshmem_int8_fcollect")
 
@@ -5870,7 +5877,7 @@ cpdef object int16_fcollect(object team, object dest, object src, size_t nelem):
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int16_fcollect(_c_team, _c_dest, _c_src, nelem)
+        _result = _cy.nvshmem_int16_fcollect(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nelem)
     if _result:
         _fail(_result, "nvshmem_int16_fcollect")
 
@@ -5888,7 +5895,7 @@ cpdef object int32_fcollect(object team, object dest, object src, size_t nelem):
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int32_fcollect(_c_team, _c_dest, _c_src, nelem)
+        _result = _cy.nvshmem_int32_fcollect(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nelem)
     if _result:
         _fail(_result, "nvshmem_int32_fcollect")
 
@@ -5906,7 +5913,7 @@ cpdef object int64_fcollect(object team, object dest, object src, size_t nelem):
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int64_fcollect(_c_team, _c_dest, _c_src, nelem)
+        _result = _cy.nvshmem_int64_fcollect(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nelem)
     if _result:
         _fail(_result, "nvshmem_int64_fcollect")
 
@@ -5924,7 +5931,7 @@ cpdef object uint8_fcollect(object team, object dest, object src, size_t nelem):
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint8_fcollect(_c_team, _c_dest, _c_src, nelem)
+        _result = _cy.nvshmem_uint8_fcollect(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nelem)
     if _result:
         _fail(_result, "nvshmem_uint8_fcollect")
 
@@ -5942,7 +5949,7 @@ cpdef object uint16_fcollect(object team, object dest, object src, size_t nelem)
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint16_fcollect(_c_team, _c_dest, _c_src, nelem)
+        _result = _cy.nvshmem_uint16_fcollect(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nelem)
     if _result:
         _fail(_result, "nvshmem_uint16_fcollect")
 
@@ -5960,7 +5967,7 @@ cpdef object uint32_fcollect(object team, object dest, object src, size_t nelem)
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint32_fcollect(_c_team, _c_dest, _c_src, nelem)
+        _result = _cy.nvshmem_uint32_fcollect(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nelem)
     if _result:
         _fail(_result, "nvshmem_uint32_fcollect")
 
@@ -5978,7 +5985,7 @@ cpdef object uint64_fcollect(object team, object dest, object src, size_t nelem)
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint64_fcollect(_c_team, _c_dest, _c_src, nelem)
+        _result = _cy.nvshmem_uint64_fcollect(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nelem)
     if _result:
         _fail(_result, "nvshmem_uint64_fcollect")
 
@@ -5996,7 +6003,7 @@ cpdef object size_fcollect(object team, object dest, object src, size_t nelem):
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_size_fcollect(_c_team, _c_dest, _c_src, nelem)
+        _result = _cy.nvshmem_size_fcollect(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nelem)
     if _result:
         _fail(_result, "nvshmem_size_fcollect")
 
@@ -6014,7 +6021,7 @@ cpdef object ptrdiff_fcollect(object team, object dest, object src, size_t nelem
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ptrdiff_fcollect(_c_team, _c_dest, _c_src, nelem)
+        _result = _cy.nvshmem_ptrdiff_fcollect(_c_team, <ptrdiff_t *>_c_dest, <const ptrdiff_t *>_c_src, nelem)
     if _result:
         _fail(_result, "nvshmem_ptrdiff_fcollect")
 
@@ -6032,7 +6039,7 @@ cpdef object fcollectmem(object team, object dest, object src, size_t nelems):
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_fcollectmem(_c_team, _c_dest, _c_src, nelems)
+        _result = _cy.nvshmem_fcollectmem(_c_team, <void *>_c_dest, <const void *>_c_src, nelems)
     if _result:
         _fail(_result, "nvshmem_fcollectmem")
 
@@ -6050,7 +6057,7 @@ cpdef object uchar_and_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uchar_and_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uchar_and_reduce(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uchar_and_reduce")
 
@@ -6068,7 +6075,7 @@ cpdef object ushort_and_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ushort_and_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ushort_and_reduce(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ushort_and_reduce")
 
@@ -6086,7 +6093,7 @@ cpdef object uint_and_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint_and_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint_and_reduce(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint_and_reduce")
 
@@ -6104,7 +6111,7 @@ cpdef object ulong_and_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulong_and_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulong_and_reduce(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulong_and_reduce")
 
@@ -6122,7 +6129,7 @@ cpdef object ulonglong_and_reduce(object team, object dest, object src, size_t n
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulonglong_and_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulonglong_and_reduce(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulonglong_and_reduce")
 
@@ -6140,7 +6147,7 @@ cpdef object int8_and_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int8_and_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int8_and_reduce(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int8_and_reduce")
 
@@ -6158,7 +6165,7 @@ cpdef object int16_and_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int16_and_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int16_and_reduce(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int16_and_reduce")
 
@@ -6176,7 +6183,7 @@ cpdef object int32_and_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int32_and_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int32_and_reduce(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int32_and_reduce")
 
@@ -6194,7 +6201,7 @@ cpdef object int64_and_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int64_and_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int64_and_reduce(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int64_and_reduce")
 
@@ -6212,7 +6219,7 @@ cpdef object uint8_and_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint8_and_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint8_and_reduce(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint8_and_reduce")
 
@@ -6230,7 +6237,7 @@ cpdef object uint16_and_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint16_and_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint16_and_reduce(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint16_and_reduce")
 
@@ -6248,7 +6255,7 @@ cpdef object uint32_and_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint32_and_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint32_and_reduce(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint32_and_reduce")
 
@@ -6266,7 +6273,7 @@ cpdef object uint64_and_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint64_and_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint64_and_reduce(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint64_and_reduce")
 
@@ -6284,7 +6291,7 @@ cpdef object size_and_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_size_and_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_size_and_reduce(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_size_and_reduce")
 
@@ -6302,7 +6309,7 @@ cpdef object uchar_or_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uchar_or_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uchar_or_reduce(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uchar_or_reduce")
 
@@ -6320,7 +6327,7 @@ cpdef object ushort_or_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ushort_or_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ushort_or_reduce(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ushort_or_reduce")
 
@@ -6338,7 +6345,7 @@ cpdef object uint_or_reduce(object team, object dest, object src, size_t nreduce
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint_or_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint_or_reduce(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint_or_reduce")
 
@@ -6356,7 +6363,7 @@ cpdef object ulong_or_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulong_or_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulong_or_reduce(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulong_or_reduce")
 
@@ -6374,7 +6381,7 @@ cpdef object ulonglong_or_reduce(object team, object dest, object src, size_t nr
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulonglong_or_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulonglong_or_reduce(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulonglong_or_reduce")
 
@@ -6392,7 +6399,7 @@ cpdef object int8_or_reduce(object team, object dest, object src, size_t nreduce
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int8_or_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int8_or_reduce(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int8_or_reduce")
 
@@ -6410,7 +6417,7 @@ cpdef object int16_or_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int16_or_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int16_or_reduce(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int16_or_reduce")
 
@@ -6428,7 +6435,7 @@ cpdef object int32_or_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int32_or_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int32_or_reduce(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int32_or_reduce")
 
@@ -6446,7 +6453,7 @@ cpdef object int64_or_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int64_or_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int64_or_reduce(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int64_or_reduce")
 
@@ -6464,7 +6471,7 @@ cpdef object uint8_or_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint8_or_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint8_or_reduce(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint8_or_reduce")
 
@@ -6482,7 +6489,7 @@ cpdef object uint16_or_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint16_or_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint16_or_reduce(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint16_or_reduce")
 
@@ -6500,7 +6507,7 @@ cpdef object uint32_or_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint32_or_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint32_or_reduce(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint32_or_reduce")
 
@@ -6518,7 +6525,7 @@ cpdef object uint64_or_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint64_or_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint64_or_reduce(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint64_or_reduce")
 
@@ -6536,7 +6543,7 @@ cpdef object size_or_reduce(object team, object dest, object src, size_t nreduce
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_size_or_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_size_or_reduce(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_size_or_reduce")
 
@@ -6554,7 +6561,7 @@ cpdef object uchar_xor_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uchar_xor_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uchar_xor_reduce(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uchar_xor_reduce")
 
@@ -6572,7 +6579,7 @@ cpdef object ushort_xor_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ushort_xor_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ushort_xor_reduce(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ushort_xor_reduce")
 
@@ -6590,7 +6597,7 @@ cpdef object uint_xor_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint_xor_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint_xor_reduce(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint_xor_reduce")
 
@@ -6608,7 +6615,7 @@ cpdef object ulong_xor_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulong_xor_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulong_xor_reduce(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulong_xor_reduce")
 
@@ -6626,7 +6633,7 @@ cpdef object ulonglong_xor_reduce(object team, object dest, object src, size_t n
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulonglong_xor_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulonglong_xor_reduce(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulonglong_xor_reduce")
 
@@ -6644,7 +6651,7 @@ cpdef object int8_xor_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int8_xor_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int8_xor_reduce(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int8_xor_reduce")
 
@@ -6662,7 +6669,7 @@ cpdef object int16_xor_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int16_xor_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int16_xor_reduce(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int16_xor_reduce")
 
@@ -6680,7 +6687,7 @@ cpdef object int32_xor_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int32_xor_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int32_xor_reduce(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int32_xor_reduce")
 
@@ -6698,7 +6705,7 @@ cpdef object int64_xor_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int64_xor_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int64_xor_reduce(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int64_xor_reduce")
 
@@ -6716,7 +6723,7 @@ cpdef object uint8_xor_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint8_xor_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint8_xor_reduce(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint8_xor_reduce")
 
@@ -6734,7 +6741,7 @@ cpdef object uint16_xor_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint16_xor_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint16_xor_reduce(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint16_xor_reduce")
 
@@ -6752,7 +6759,7 @@ cpdef object uint32_xor_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint32_xor_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint32_xor_reduce(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint32_xor_reduce")
 
@@ -6770,7 +6777,7 @@ cpdef object uint64_xor_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint64_xor_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint64_xor_reduce(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint64_xor_reduce")
 
@@ -6788,7 +6795,7 @@ cpdef object size_xor_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_size_xor_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_size_xor_reduce(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_size_xor_reduce")
 
@@ -6806,7 +6813,7 @@ cpdef object uchar_max_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uchar_max_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uchar_max_reduce(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uchar_max_reduce")
 
@@ -6824,7 +6831,7 @@ cpdef object ushort_max_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ushort_max_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ushort_max_reduce(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ushort_max_reduce")
 
@@ -6842,7 +6849,7 @@ cpdef object uint_max_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint_max_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint_max_reduce(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint_max_reduce")
 
@@ -6860,7 +6867,7 @@ cpdef object ulong_max_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulong_max_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulong_max_reduce(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulong_max_reduce")
 
@@ -6878,7 +6885,7 @@ cpdef object ulonglong_max_reduce(object team, object dest, object src, size_t n
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulonglong_max_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulonglong_max_reduce(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulonglong_max_reduce")
 
@@ -6896,7 +6903,7 @@ cpdef object int8_max_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int8_max_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int8_max_reduce(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int8_max_reduce")
 
@@ -6914,7 +6921,7 @@ cpdef object int16_max_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int16_max_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int16_max_reduce(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int16_max_reduce")
 
@@ -6932,7 +6939,7 @@ cpdef object int32_max_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int32_max_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int32_max_reduce(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int32_max_reduce")
 
@@ -6950,7 +6957,7 @@ cpdef object int64_max_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int64_max_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int64_max_reduce(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int64_max_reduce")
 
@@ -6968,7 +6975,7 @@ cpdef object uint8_max_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint8_max_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint8_max_reduce(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint8_max_reduce")
 
@@ -6986,7 +6993,7 @@ cpdef object uint16_max_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint16_max_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint16_max_reduce(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint16_max_reduce")
 
@@ -7004,7 +7011,7 @@ cpdef object uint32_max_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint32_max_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint32_max_reduce(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint32_max_reduce")
 
@@ -7022,7 +7029,7 @@ cpdef object uint64_max_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint64_max_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint64_max_reduce(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint64_max_reduce")
 
@@ -7040,7 +7047,7 @@ cpdef object size_max_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_size_max_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_size_max_reduce(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_size_max_reduce")
 
@@ -7058,7 +7065,7 @@ cpdef object char_max_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_char_max_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_char_max_reduce(_c_team, <char *>_c_dest, <const char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_char_max_reduce")
 
@@ -7076,7 +7083,7 @@ cpdef object schar_max_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_schar_max_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_schar_max_reduce(_c_team, <signed char *>_c_dest, <const signed char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_schar_max_reduce")
 
@@ -7094,7 +7101,7 @@ cpdef object short_max_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_short_max_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_short_max_reduce(_c_team, <short *>_c_dest, <const short *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_short_max_reduce")
 
@@ -7112,7 +7119,7 @@ cpdef object int_max_reduce(object team, object dest, object src, size_t nreduce
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int_max_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int_max_reduce(_c_team, <int *>_c_dest, <const int *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int_max_reduce")
 
@@ -7130,7 +7137,7 @@ cpdef object long_max_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_long_max_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_long_max_reduce(_c_team, <long *>_c_dest, <const long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_long_max_reduce")
 
@@ -7148,7 +7155,7 @@ cpdef object longlong_max_reduce(object team, object dest, object src, size_t nr
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_longlong_max_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_longlong_max_reduce(_c_team, <long long *>_c_dest, <const long long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_longlong_max_reduce")
 
@@ -7166,7 +7173,7 @@ cpdef object bfloat16_max_reduce(object team, object dest, object src, size_t nr
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_bfloat16_max_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_bfloat16_max_reduce(_c_team, <_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_bfloat16_max_reduce")
 
@@ -7184,7 +7191,7 @@ cpdef object half_max_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_half_max_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_half_max_reduce(_c_team, <_cy.half *>_c_dest, <const _cy.half *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_half_max_reduce")
 
@@ -7202,7 +7209,7 @@ cpdef object float_max_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_float_max_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_float_max_reduce(_c_team, <float *>_c_dest, <const float *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_float_max_reduce")
 
@@ -7220,7 +7227,7 @@ cpdef object double_max_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_double_max_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_double_max_reduce(_c_team, <double *>_c_dest, <const double *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_double_max_reduce")
 
@@ -7238,7 +7245,7 @@ cpdef object uchar_min_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uchar_min_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uchar_min_reduce(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uchar_min_reduce")
 
@@ -7256,7 +7263,7 @@ cpdef object ushort_min_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ushort_min_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ushort_min_reduce(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ushort_min_reduce")
 
@@ -7274,7 +7281,7 @@ cpdef object uint_min_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint_min_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint_min_reduce(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint_min_reduce")
 
@@ -7292,7 +7299,7 @@ cpdef object ulong_min_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulong_min_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulong_min_reduce(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulong_min_reduce")
 
@@ -7310,7 +7317,7 @@ cpdef object ulonglong_min_reduce(object team, object dest, object src, size_t n
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulonglong_min_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulonglong_min_reduce(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulonglong_min_reduce")
 
@@ -7328,7 +7335,7 @@ cpdef object int8_min_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int8_min_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int8_min_reduce(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int8_min_reduce")
 
@@ -7346,7 +7353,7 @@ cpdef object int16_min_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int16_min_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int16_min_reduce(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int16_min_reduce")
 
@@ -7364,7 +7371,7 @@ cpdef object int32_min_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int32_min_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int32_min_reduce(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int32_min_reduce")
 
@@ -7382,7 +7389,7 @@ cpdef object int64_min_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int64_min_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int64_min_reduce(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int64_min_reduce")
 
@@ -7400,7 +7407,7 @@ cpdef object uint8_min_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint8_min_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint8_min_reduce(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint8_min_reduce")
 
@@ -7418,7 +7425,7 @@ cpdef object uint16_min_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint16_min_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint16_min_reduce(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint16_min_reduce")
 
@@ -7436,7 +7443,7 @@ cpdef object uint32_min_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint32_min_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint32_min_reduce(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint32_min_reduce")
 
@@ -7454,7 +7461,7 @@ cpdef object uint64_min_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint64_min_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint64_min_reduce(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint64_min_reduce")
 
@@ -7472,7 +7479,7 @@ cpdef object size_min_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_size_min_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_size_min_reduce(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_size_min_reduce")
 
@@ -7490,7 +7497,7 @@ cpdef object char_min_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_char_min_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_char_min_reduce(_c_team, <char *>_c_dest, <const char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_char_min_reduce")
 
@@ -7508,7 +7515,7 @@ cpdef object schar_min_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_schar_min_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_schar_min_reduce(_c_team, <signed char *>_c_dest, <const signed char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_schar_min_reduce")
 
@@ -7526,7 +7533,7 @@ cpdef object short_min_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_short_min_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_short_min_reduce(_c_team, <short *>_c_dest, <const short *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_short_min_reduce")
 
@@ -7544,7 +7551,7 @@ cpdef object int_min_reduce(object team, object dest, object src, size_t nreduce
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int_min_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int_min_reduce(_c_team, <int *>_c_dest, <const int *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int_min_reduce")
 
@@ -7562,7 +7569,7 @@ cpdef object long_min_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_long_min_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_long_min_reduce(_c_team, <long *>_c_dest, <const long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_long_min_reduce")
 
@@ -7580,7 +7587,7 @@ cpdef object longlong_min_reduce(object team, object dest, object src, size_t nr
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_longlong_min_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_longlong_min_reduce(_c_team, <long long *>_c_dest, <const long long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_longlong_min_reduce")
 
@@ -7598,7 +7605,7 @@ cpdef object bfloat16_min_reduce(object team, object dest, object src, size_t nr
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_bfloat16_min_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_bfloat16_min_reduce(_c_team, <_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_bfloat16_min_reduce")
 
@@ -7616,7 +7623,7 @@ cpdef object half_min_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_half_min_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_half_min_reduce(_c_team, <_cy.half *>_c_dest, <const _cy.half *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_half_min_reduce")
 
@@ -7634,7 +7641,7 @@ cpdef object float_min_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_float_min_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_float_min_reduce(_c_team, <float *>_c_dest, <const float *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_float_min_reduce")
 
@@ -7652,7 +7659,7 @@ cpdef object double_min_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_double_min_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_double_min_reduce(_c_team, <double *>_c_dest, <const double *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_double_min_reduce")
 
@@ -7670,7 +7677,7 @@ cpdef object uchar_sum_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uchar_sum_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uchar_sum_reduce(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uchar_sum_reduce")
 
@@ -7688,7 +7695,7 @@ cpdef object ushort_sum_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ushort_sum_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ushort_sum_reduce(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ushort_sum_reduce")
 
@@ -7706,7 +7713,7 @@ cpdef object uint_sum_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint_sum_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint_sum_reduce(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint_sum_reduce")
 
@@ -7724,7 +7731,7 @@ cpdef object ulong_sum_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulong_sum_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulong_sum_reduce(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulong_sum_reduce")
 
@@ -7742,7 +7749,7 @@ cpdef object ulonglong_sum_reduce(object team, object dest, object src, size_t n
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulonglong_sum_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulonglong_sum_reduce(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulonglong_sum_reduce")
 
@@ -7760,7 +7767,7 @@ cpdef object int8_sum_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int8_sum_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int8_sum_reduce(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int8_sum_reduce")
 
@@ -7778,7 +7785,7 @@ cpdef object int16_sum_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int16_sum_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int16_sum_reduce(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int16_sum_reduce")
 
@@ -7796,7 +7803,7 @@ cpdef object int32_sum_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int32_sum_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int32_sum_reduce(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int32_sum_reduce")
 
@@ -7814,7 +7821,7 @@ cpdef object int64_sum_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int64_sum_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int64_sum_reduce(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int64_sum_reduce")
 
@@ -7832,7 +7839,7 @@ cpdef object uint8_sum_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint8_sum_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint8_sum_reduce(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint8_sum_reduce")
 
@@ -7850,7 +7857,7 @@ cpdef object uint16_sum_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint16_sum_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint16_sum_reduce(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint16_sum_reduce")
 
@@ -7868,7 +7875,7 @@ cpdef object uint32_sum_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint32_sum_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint32_sum_reduce(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint32_sum_reduce")
 
@@ -7886,7 +7893,7 @@ cpdef object uint64_sum_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint64_sum_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint64_sum_reduce(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint64_sum_reduce")
 
@@ -7904,7 +7911,7 @@ cpdef object size_sum_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_size_sum_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_size_sum_reduce(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_size_sum_reduce")
 
@@ -7922,7 +7929,7 @@ cpdef object char_sum_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_char_sum_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_char_sum_reduce(_c_team, <char *>_c_dest, <const char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_char_sum_reduce")
 
@@ -7940,7 +7947,7 @@ cpdef object schar_sum_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_schar_sum_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_schar_sum_reduce(_c_team, <signed char *>_c_dest, <const signed char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_schar_sum_reduce")
 
@@ -7958,7 +7965,7 @@ cpdef object short_sum_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_short_sum_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_short_sum_reduce(_c_team, <short *>_c_dest, <const short *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_short_sum_reduce")
 
@@ -7976,7 +7983,7 @@ cpdef object int_sum_reduce(object team, object dest, object src, size_t nreduce
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int_sum_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int_sum_reduce(_c_team, <int *>_c_dest, <const int *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int_sum_reduce")
 
@@ -7994,7 +8001,7 @@ cpdef object long_sum_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_long_sum_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_long_sum_reduce(_c_team, <long *>_c_dest, <const long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_long_sum_reduce")
 
@@ -8012,7 +8019,7 @@ cpdef object longlong_sum_reduce(object team, object dest, object src, size_t nr
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_longlong_sum_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_longlong_sum_reduce(_c_team, <long long *>_c_dest, <const long long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_longlong_sum_reduce")
 
@@ -8030,7 +8037,7 @@ cpdef object bfloat16_sum_reduce(object team, object dest, object src, size_t nr
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_bfloat16_sum_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_bfloat16_sum_reduce(_c_team, <_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_bfloat16_sum_reduce")
 
@@ -8048,7 +8055,7 @@ cpdef object half_sum_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_half_sum_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_half_sum_reduce(_c_team, <_cy.half *>_c_dest, <const _cy.half *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_half_sum_reduce")
 
@@ -8066,7 +8073,7 @@ cpdef object float_sum_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_float_sum_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_float_sum_reduce(_c_team, <float *>_c_dest, <const float *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_float_sum_reduce")
 
@@ -8084,7 +8091,7 @@ cpdef object double_sum_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_double_sum_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_double_sum_reduce(_c_team, <double *>_c_dest, <const double *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_double_sum_reduce")
 
@@ -8102,7 +8109,7 @@ cpdef object uchar_prod_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uchar_prod_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uchar_prod_reduce(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uchar_prod_reduce")
 
@@ -8120,7 +8127,7 @@ cpdef object ushort_prod_reduce(object team, object dest, object src, size_t nre
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ushort_prod_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ushort_prod_reduce(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ushort_prod_reduce")
 
@@ -8138,7 +8145,7 @@ cpdef object uint_prod_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint_prod_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint_prod_reduce(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint_prod_reduce")
 
@@ -8156,7 +8163,7 @@ cpdef object ulong_prod_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulong_prod_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulong_prod_reduce(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulong_prod_reduce")
 
@@ -8174,7 +8181,7 @@ cpdef object ulonglong_prod_reduce(object team, object dest, object src, size_t 
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulonglong_prod_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulonglong_prod_reduce(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulonglong_prod_reduce")
 
@@ -8192,7 +8199,7 @@ cpdef object int8_prod_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int8_prod_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int8_prod_reduce(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int8_prod_reduce")
 
@@ -8210,7 +8217,7 @@ cpdef object int16_prod_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int16_prod_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int16_prod_reduce(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int16_prod_reduce")
 
@@ -8228,7 +8235,7 @@ cpdef object int32_prod_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int32_prod_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int32_prod_reduce(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int32_prod_reduce")
 
@@ -8246,7 +8253,7 @@ cpdef object int64_prod_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int64_prod_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int64_prod_reduce(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int64_prod_reduce")
 
@@ -8264,7 +8271,7 @@ cpdef object uint8_prod_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint8_prod_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint8_prod_reduce(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint8_prod_reduce")
 
@@ -8282,7 +8289,7 @@ cpdef object uint16_prod_reduce(object team, object dest, object src, size_t nre
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint16_prod_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint16_prod_reduce(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint16_prod_reduce")
 
@@ -8300,7 +8307,7 @@ cpdef object uint32_prod_reduce(object team, object dest, object src, size_t nre
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint32_prod_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint32_prod_reduce(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint32_prod_reduce")
 
@@ -8318,7 +8325,7 @@ cpdef object uint64_prod_reduce(object team, object dest, object src, size_t nre
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint64_prod_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint64_prod_reduce(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint64_prod_reduce")
 
@@ -8336,7 +8343,7 @@ cpdef object size_prod_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_size_prod_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_size_prod_reduce(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_size_prod_reduce")
 
@@ -8354,7 +8361,7 @@ cpdef object char_prod_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_char_prod_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_char_prod_reduce(_c_team, <char *>_c_dest, <const char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_char_prod_reduce")
 
@@ -8372,7 +8379,7 @@ cpdef object schar_prod_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_schar_prod_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_schar_prod_reduce(_c_team, <signed char *>_c_dest, <const signed char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_schar_prod_reduce")
 
@@ -8390,7 +8397,7 @@ cpdef object short_prod_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_short_prod_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_short_prod_reduce(_c_team, <short *>_c_dest, <const short *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_short_prod_reduce")
 
@@ -8408,7 +8415,7 @@ cpdef object int_prod_reduce(object team, object dest, object src, size_t nreduc
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int_prod_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int_prod_reduce(_c_team, <int *>_c_dest, <const int *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int_prod_reduce")
 
@@ -8426,7 +8433,7 @@ cpdef object long_prod_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_long_prod_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_long_prod_reduce(_c_team, <long *>_c_dest, <const long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_long_prod_reduce")
 
@@ -8444,7 +8451,7 @@ cpdef object longlong_prod_reduce(object team, object dest, object src, size_t n
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_longlong_prod_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_longlong_prod_reduce(_c_team, <long long *>_c_dest, <const long long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_longlong_prod_reduce")
 
@@ -8462,7 +8469,7 @@ cpdef object bfloat16_prod_reduce(object team, object dest, object src, size_t n
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_bfloat16_prod_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_bfloat16_prod_reduce(_c_team, <_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_bfloat16_prod_reduce")
 
@@ -8480,7 +8487,7 @@ cpdef object half_prod_reduce(object team, object dest, object src, size_t nredu
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_half_prod_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_half_prod_reduce(_c_team, <_cy.half *>_c_dest, <const _cy.half *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_half_prod_reduce")
 
@@ -8498,7 +8505,7 @@ cpdef object float_prod_reduce(object team, object dest, object src, size_t nred
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_float_prod_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_float_prod_reduce(_c_team, <float *>_c_dest, <const float *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_float_prod_reduce")
 
@@ -8516,7 +8523,7 @@ cpdef object double_prod_reduce(object team, object dest, object src, size_t nre
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_double_prod_reduce(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_double_prod_reduce(_c_team, <double *>_c_dest, <const double *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_double_prod_reduce")
 
@@ -8534,7 +8541,7 @@ cpdef object uchar_and_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uchar_and_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uchar_and_reducescatter(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uchar_and_reducescatter")
 
@@ -8552,7 +8559,7 @@ cpdef object ushort_and_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ushort_and_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ushort_and_reducescatter(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ushort_and_reducescatter")
 
@@ -8570,7 +8577,7 @@ cpdef object uint_and_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint_and_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint_and_reducescatter(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint_and_reducescatter")
 
@@ -8588,7 +8595,7 @@ cpdef object ulong_and_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulong_and_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulong_and_reducescatter(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulong_and_reducescatter")
 
@@ -8606,7 +8613,7 @@ cpdef object ulonglong_and_reducescatter(object team, object dest, object src, s
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulonglong_and_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulonglong_and_reducescatter(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulonglong_and_reducescatter")
 
@@ -8624,7 +8631,7 @@ cpdef object int8_and_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int8_and_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int8_and_reducescatter(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int8_and_reducescatter")
 
@@ -8642,7 +8649,7 @@ cpdef object int16_and_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int16_and_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int16_and_reducescatter(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int16_and_reducescatter")
 
@@ -8660,7 +8667,7 @@ cpdef object int32_and_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int32_and_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int32_and_reducescatter(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int32_and_reducescatter")
 
@@ -8678,7 +8685,7 @@ cpdef object int64_and_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int64_and_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int64_and_reducescatter(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int64_and_reducescatter")
 
@@ -8696,7 +8703,7 @@ cpdef object uint8_and_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint8_and_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint8_and_reducescatter(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint8_and_reducescatter")
 
@@ -8714,7 +8721,7 @@ cpdef object uint16_and_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint16_and_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint16_and_reducescatter(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint16_and_reducescatter")
 
@@ -8732,7 +8739,7 @@ cpdef object uint32_and_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint32_and_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint32_and_reducescatter(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint32_and_reducescatter")
 
@@ -8750,7 +8757,7 @@ cpdef object uint64_and_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint64_and_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint64_and_reducescatter(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint64_and_reducescatter")
 
@@ -8768,7 +8775,7 @@ cpdef object size_and_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_size_and_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_size_and_reducescatter(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_size_and_reducescatter")
 
@@ -8786,7 +8793,7 @@ cpdef object uchar_or_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uchar_or_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uchar_or_reducescatter(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uchar_or_reducescatter")
 
@@ -8804,7 +8811,7 @@ cpdef object ushort_or_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ushort_or_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ushort_or_reducescatter(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ushort_or_reducescatter")
 
@@ -8822,7 +8829,7 @@ cpdef object uint_or_reducescatter(object team, object dest, object src, size_t 
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint_or_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint_or_reducescatter(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint_or_reducescatter")
 
@@ -8840,7 +8847,7 @@ cpdef object ulong_or_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulong_or_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulong_or_reducescatter(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulong_or_reducescatter")
 
@@ -8858,7 +8865,7 @@ cpdef object ulonglong_or_reducescatter(object team, object dest, object src, si
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulonglong_or_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulonglong_or_reducescatter(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulonglong_or_reducescatter")
 
@@ -8876,7 +8883,7 @@ cpdef object int8_or_reducescatter(object team, object dest, object src, size_t 
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int8_or_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int8_or_reducescatter(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int8_or_reducescatter")
 
@@ -8894,7 +8901,7 @@ cpdef object int16_or_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int16_or_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int16_or_reducescatter(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int16_or_reducescatter")
 
@@ -8912,7 +8919,7 @@ cpdef object int32_or_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int32_or_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int32_or_reducescatter(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int32_or_reducescatter")
 
@@ -8930,7 +8937,7 @@ cpdef object int64_or_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int64_or_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int64_or_reducescatter(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int64_or_reducescatter")
 
@@ -8948,7 +8955,7 @@ cpdef object uint8_or_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint8_or_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint8_or_reducescatter(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint8_or_reducescatter")
 
@@ -8966,7 +8973,7 @@ cpdef object uint16_or_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint16_or_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint16_or_reducescatter(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint16_or_reducescatter")
 
@@ -8984,7 +8991,7 @@ cpdef object uint32_or_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint32_or_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint32_or_reducescatter(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint32_or_reducescatter")
 
@@ -9002,7 +9009,7 @@ cpdef object uint64_or_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint64_or_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint64_or_reducescatter(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint64_or_reducescatter")
 
@@ -9020,7 +9027,7 @@ cpdef object size_or_reducescatter(object team, object dest, object src, size_t 
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_size_or_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_size_or_reducescatter(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_size_or_reducescatter")
 
@@ -9038,7 +9045,7 @@ cpdef object uchar_xor_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uchar_xor_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uchar_xor_reducescatter(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uchar_xor_reducescatter")
 
@@ -9056,7 +9063,7 @@ cpdef object ushort_xor_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ushort_xor_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ushort_xor_reducescatter(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ushort_xor_reducescatter")
 
@@ -9074,7 +9081,7 @@ cpdef object uint_xor_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint_xor_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint_xor_reducescatter(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint_xor_reducescatter")
 
@@ -9092,7 +9099,7 @@ cpdef object ulong_xor_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulong_xor_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulong_xor_reducescatter(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulong_xor_reducescatter")
 
@@ -9110,7 +9117,7 @@ cpdef object ulonglong_xor_reducescatter(object team, object dest, object src, s
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulonglong_xor_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulonglong_xor_reducescatter(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulonglong_xor_reducescatter")
 
@@ -9128,7 +9135,7 @@ cpdef object int8_xor_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int8_xor_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int8_xor_reducescatter(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int8_xor_reducescatter")
 
@@ -9146,7 +9153,7 @@ cpdef object int16_xor_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int16_xor_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int16_xor_reducescatter(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int16_xor_reducescatter")
 
@@ -9164,7 +9171,7 @@ cpdef object int32_xor_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int32_xor_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int32_xor_reducescatter(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int32_xor_reducescatter")
 
@@ -9182,7 +9189,7 @@ cpdef object int64_xor_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int64_xor_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int64_xor_reducescatter(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int64_xor_reducescatter")
 
@@ -9200,7 +9207,7 @@ cpdef object uint8_xor_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint8_xor_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint8_xor_reducescatter(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint8_xor_reducescatter")
 
@@ -9218,7 +9225,7 @@ cpdef object uint16_xor_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint16_xor_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint16_xor_reducescatter(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint16_xor_reducescatter")
 
@@ -9236,7 +9243,7 @@ cpdef object uint32_xor_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint32_xor_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint32_xor_reducescatter(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint32_xor_reducescatter")
 
@@ -9254,7 +9261,7 @@ cpdef object uint64_xor_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint64_xor_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint64_xor_reducescatter(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint64_xor_reducescatter")
 
@@ -9272,7 +9279,7 @@ cpdef object size_xor_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_size_xor_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_size_xor_reducescatter(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_size_xor_reducescatter")
 
@@ -9290,7 +9297,7 @@ cpdef object uchar_max_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uchar_max_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uchar_max_reducescatter(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uchar_max_reducescatter")
 
@@ -9308,7 +9315,7 @@ cpdef object ushort_max_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ushort_max_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ushort_max_reducescatter(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ushort_max_reducescatter")
 
@@ -9326,7 +9333,7 @@ cpdef object uint_max_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint_max_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint_max_reducescatter(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint_max_reducescatter")
 
@@ -9344,7 +9351,7 @@ cpdef object ulong_max_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulong_max_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulong_max_reducescatter(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulong_max_reducescatter")
 
@@ -9362,7 +9369,7 @@ cpdef object ulonglong_max_reducescatter(object team, object dest, object src, s
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulonglong_max_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulonglong_max_reducescatter(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulonglong_max_reducescatter")
 
@@ -9380,7 +9387,7 @@ cpdef object int8_max_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int8_max_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int8_max_reducescatter(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int8_max_reducescatter")
 
@@ -9398,7 +9405,7 @@ cpdef object int16_max_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int16_max_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int16_max_reducescatter(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int16_max_reducescatter")
 
@@ -9416,7 +9423,7 @@ cpdef object int32_max_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int32_max_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int32_max_reducescatter(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int32_max_reducescatter")
 
@@ -9434,7 +9441,7 @@ cpdef object int64_max_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int64_max_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int64_max_reducescatter(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int64_max_reducescatter")
 
@@ -9452,7 +9459,7 @@ cpdef object uint8_max_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint8_max_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint8_max_reducescatter(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint8_max_reducescatter")
 
@@ -9470,7 +9477,7 @@ cpdef object uint16_max_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint16_max_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint16_max_reducescatter(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint16_max_reducescatter")
 
@@ -9488,7 +9495,7 @@ cpdef object uint32_max_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint32_max_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint32_max_reducescatter(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint32_max_reducescatter")
 
@@ -9506,7 +9513,7 @@ cpdef object uint64_max_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint64_max_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint64_max_reducescatter(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint64_max_reducescatter")
 
@@ -9524,7 +9531,7 @@ cpdef object size_max_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_size_max_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_size_max_reducescatter(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_size_max_reducescatter")
 
@@ -9542,7 +9549,7 @@ cpdef object char_max_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _characters(src)
     with nogil:
-        _result = _cy.nvshmem_char_max_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_char_max_reducescatter(_c_team, <char *>_c_dest, <const char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_char_max_reducescatter")
 
@@ -9560,7 +9567,7 @@ cpdef object schar_max_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_schar_max_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_schar_max_reducescatter(_c_team, <signed char *>_c_dest, <const signed char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_schar_max_reducescatter")
 
@@ -9578,7 +9585,7 @@ cpdef object short_max_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_short_max_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_short_max_reducescatter(_c_team, <short *>_c_dest, <const short *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_short_max_reducescatter")
 
@@ -9596,7 +9603,7 @@ cpdef object int_max_reducescatter(object team, object dest, object src, size_t 
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int_max_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int_max_reducescatter(_c_team, <int *>_c_dest, <const int *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int_max_reducescatter")
 
@@ -9614,7 +9621,7 @@ cpdef object long_max_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_long_max_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_long_max_reducescatter(_c_team, <long *>_c_dest, <const long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_long_max_reducescatter")
 
@@ -9632,7 +9639,7 @@ cpdef object longlong_max_reducescatter(object team, object dest, object src, si
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_longlong_max_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_longlong_max_reducescatter(_c_team, <long long *>_c_dest, <const long long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_longlong_max_reducescatter")
 
@@ -9650,7 +9657,7 @@ cpdef object bfloat16_max_reducescatter(object team, object dest, object src, si
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_bfloat16_max_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_bfloat16_max_reducescatter(_c_team, <_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_bfloat16_max_reducescatter")
 
@@ -9668,7 +9675,7 @@ cpdef object half_max_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_half_max_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_half_max_reducescatter(_c_team, <_cy.half *>_c_dest, <const _cy.half *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_half_max_reducescatter")
 
@@ -9686,7 +9693,7 @@ cpdef object float_max_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_float_max_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_float_max_reducescatter(_c_team, <float *>_c_dest, <const float *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_float_max_reducescatter")
 
@@ -9704,7 +9711,7 @@ cpdef object double_max_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_double_max_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_double_max_reducescatter(_c_team, <double *>_c_dest, <const double *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_double_max_reducescatter")
 
@@ -9722,7 +9729,7 @@ cpdef object uchar_min_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uchar_min_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uchar_min_reducescatter(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uchar_min_reducescatter")
 
@@ -9740,7 +9747,7 @@ cpdef object ushort_min_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ushort_min_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ushort_min_reducescatter(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ushort_min_reducescatter")
 
@@ -9758,7 +9765,7 @@ cpdef object uint_min_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint_min_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint_min_reducescatter(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint_min_reducescatter")
 
@@ -9776,7 +9783,7 @@ cpdef object ulong_min_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulong_min_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulong_min_reducescatter(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulong_min_reducescatter")
 
@@ -9794,7 +9801,7 @@ cpdef object ulonglong_min_reducescatter(object team, object dest, object src, s
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulonglong_min_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulonglong_min_reducescatter(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulonglong_min_reducescatter")
 
@@ -9812,7 +9819,7 @@ cpdef object int8_min_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int8_min_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int8_min_reducescatter(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int8_min_reducescatter")
 
@@ -9830,7 +9837,7 @@ cpdef object int16_min_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int16_min_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int16_min_reducescatter(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int16_min_reducescatter")
 
@@ -9848,7 +9855,7 @@ cpdef object int32_min_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int32_min_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int32_min_reducescatter(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int32_min_reducescatter")
 
@@ -9866,7 +9873,7 @@ cpdef object int64_min_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int64_min_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int64_min_reducescatter(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int64_min_reducescatter")
 
@@ -9884,7 +9891,7 @@ cpdef object uint8_min_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint8_min_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint8_min_reducescatter(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint8_min_reducescatter")
 
@@ -9902,7 +9909,7 @@ cpdef object uint16_min_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint16_min_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint16_min_reducescatter(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint16_min_reducescatter")
 
@@ -9920,7 +9927,7 @@ cpdef object uint32_min_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint32_min_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint32_min_reducescatter(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint32_min_reducescatter")
 
@@ -9938,7 +9945,7 @@ cpdef object uint64_min_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint64_min_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint64_min_reducescatter(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint64_min_reducescatter")
 
@@ -9956,7 +9963,7 @@ cpdef object size_min_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_size_min_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_size_min_reducescatter(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_size_min_reducescatter")
 
@@ -9974,7 +9981,7 @@ cpdef object char_min_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _characters(src)
     with nogil:
-        _result = _cy.nvshmem_char_min_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_char_min_reducescatter(_c_team, <char *>_c_dest, <const char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_char_min_reducescatter")
 
@@ -9992,7 +9999,7 @@ cpdef object schar_min_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_schar_min_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_schar_min_reducescatter(_c_team, <signed char *>_c_dest, <const signed char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_schar_min_reducescatter")
 
@@ -10010,7 +10017,7 @@ cpdef object short_min_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_short_min_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_short_min_reducescatter(_c_team, <short *>_c_dest, <const short *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_short_min_reducescatter")
 
@@ -10028,7 +10035,7 @@ cpdef object int_min_reducescatter(object team, object dest, object src, size_t 
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int_min_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int_min_reducescatter(_c_team, <int *>_c_dest, <const int *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int_min_reducescatter")
 
@@ -10046,7 +10053,7 @@ cpdef object long_min_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_long_min_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_long_min_reducescatter(_c_team, <long *>_c_dest, <const long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_long_min_reducescatter")
 
@@ -10064,7 +10071,7 @@ cpdef object longlong_min_reducescatter(object team, object dest, object src, si
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_longlong_min_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_longlong_min_reducescatter(_c_team, <long long *>_c_dest, <const long long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_longlong_min_reducescatter")
 
@@ -10082,7 +10089,7 @@ cpdef object bfloat16_min_reducescatter(object team, object dest, object src, si
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_bfloat16_min_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_bfloat16_min_reducescatter(_c_team, <_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_bfloat16_min_reducescatter")
 
@@ -10100,7 +10107,7 @@ cpdef object half_min_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_half_min_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_half_min_reducescatter(_c_team, <_cy.half *>_c_dest, <const _cy.half *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_half_min_reducescatter")
 
@@ -10118,7 +10125,7 @@ cpdef object float_min_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_float_min_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_float_min_reducescatter(_c_team, <float *>_c_dest, <const float *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_float_min_reducescatter")
 
@@ -10136,7 +10143,7 @@ cpdef object double_min_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_double_min_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_double_min_reducescatter(_c_team, <double *>_c_dest, <const double *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_double_min_reducescatter")
 
@@ -10154,7 +10161,7 @@ cpdef object uchar_sum_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uchar_sum_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uchar_sum_reducescatter(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uchar_sum_reducescatter")
 
@@ -10172,7 +10179,7 @@ cpdef object ushort_sum_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ushort_sum_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ushort_sum_reducescatter(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ushort_sum_reducescatter")
 
@@ -10190,7 +10197,7 @@ cpdef object uint_sum_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint_sum_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint_sum_reducescatter(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint_sum_reducescatter")
 
@@ -10208,7 +10215,7 @@ cpdef object ulong_sum_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulong_sum_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulong_sum_reducescatter(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulong_sum_reducescatter")
 
@@ -10226,7 +10233,7 @@ cpdef object ulonglong_sum_reducescatter(object team, object dest, object src, s
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulonglong_sum_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulonglong_sum_reducescatter(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulonglong_sum_reducescatter")
 
@@ -10244,7 +10251,7 @@ cpdef object int8_sum_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int8_sum_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int8_sum_reducescatter(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int8_sum_reducescatter")
 
@@ -10262,7 +10269,7 @@ cpdef object int16_sum_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int16_sum_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int16_sum_reducescatter(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int16_sum_reducescatter")
 
@@ -10280,7 +10287,7 @@ cpdef object int32_sum_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int32_sum_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int32_sum_reducescatter(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int32_sum_reducescatter")
 
@@ -10298,7 +10305,7 @@ cpdef object int64_sum_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int64_sum_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int64_sum_reducescatter(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int64_sum_reducescatter")
 
@@ -10316,7 +10323,7 @@ cpdef object uint8_sum_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint8_sum_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint8_sum_reducescatter(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint8_sum_reducescatter")
 
@@ -10334,7 +10341,7 @@ cpdef object uint16_sum_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint16_sum_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint16_sum_reducescatter(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint16_sum_reducescatter")
 
@@ -10352,7 +10359,7 @@ cpdef object uint32_sum_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint32_sum_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint32_sum_reducescatter(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint32_sum_reducescatter")
 
@@ -10370,7 +10377,7 @@ cpdef object uint64_sum_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint64_sum_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint64_sum_reducescatter(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint64_sum_reducescatter")
 
@@ -10388,7 +10395,7 @@ cpdef object size_sum_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_size_sum_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_size_sum_reducescatter(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_size_sum_reducescatter")
 
@@ -10406,7 +10413,7 @@ cpdef object char_sum_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _characters(src)
     with nogil:
-        _result = _cy.nvshmem_char_sum_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_char_sum_reducescatter(_c_team, <char *>_c_dest, <const char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_char_sum_reducescatter")
 
@@ -10424,7 +10431,7 @@ cpdef object schar_sum_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_schar_sum_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_schar_sum_reducescatter(_c_team, <signed char *>_c_dest, <const signed char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_schar_sum_reducescatter")
 
@@ -10442,7 +10449,7 @@ cpdef object short_sum_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_short_sum_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_short_sum_reducescatter(_c_team, <short *>_c_dest, <const short *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_short_sum_reducescatter")
 
@@ -10460,7 +10467,7 @@ cpdef object int_sum_reducescatter(object team, object dest, object src, size_t 
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int_sum_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int_sum_reducescatter(_c_team, <int *>_c_dest, <const int *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int_sum_reducescatter")
 
@@ -10478,7 +10485,7 @@ cpdef object long_sum_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_long_sum_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_long_sum_reducescatter(_c_team, <long *>_c_dest, <const long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_long_sum_reducescatter")
 
@@ -10496,7 +10503,7 @@ cpdef object longlong_sum_reducescatter(object team, object dest, object src, si
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_longlong_sum_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_longlong_sum_reducescatter(_c_team, <long long *>_c_dest, <const long long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_longlong_sum_reducescatter")
 
@@ -10514,7 +10521,7 @@ cpdef object bfloat16_sum_reducescatter(object team, object dest, object src, si
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_bfloat16_sum_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_bfloat16_sum_reducescatter(_c_team, <_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_bfloat16_sum_reducescatter")
 
@@ -10532,7 +10539,7 @@ cpdef object half_sum_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_half_sum_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_half_sum_reducescatter(_c_team, <_cy.half *>_c_dest, <const _cy.half *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_half_sum_reducescatter")
 
@@ -10550,7 +10557,7 @@ cpdef object float_sum_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_float_sum_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_float_sum_reducescatter(_c_team, <float *>_c_dest, <const float *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_float_sum_reducescatter")
 
@@ -10568,7 +10575,7 @@ cpdef object double_sum_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_double_sum_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_double_sum_reducescatter(_c_team, <double *>_c_dest, <const double *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_double_sum_reducescatter")
 
@@ -10586,7 +10593,7 @@ cpdef object uchar_prod_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uchar_prod_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uchar_prod_reducescatter(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uchar_prod_reducescatter")
 
@@ -10604,7 +10611,7 @@ cpdef object ushort_prod_reducescatter(object team, object dest, object src, siz
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ushort_prod_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ushort_prod_reducescatter(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ushort_prod_reducescatter")
 
@@ -10622,7 +10629,7 @@ cpdef object uint_prod_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint_prod_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint_prod_reducescatter(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint_prod_reducescatter")
 
@@ -10640,7 +10647,7 @@ cpdef object ulong_prod_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulong_prod_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulong_prod_reducescatter(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulong_prod_reducescatter")
 
@@ -10658,7 +10665,7 @@ cpdef object ulonglong_prod_reducescatter(object team, object dest, object src, 
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_ulonglong_prod_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_ulonglong_prod_reducescatter(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_ulonglong_prod_reducescatter")
 
@@ -10676,7 +10683,7 @@ cpdef object int8_prod_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int8_prod_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int8_prod_reducescatter(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int8_prod_reducescatter")
 
@@ -10694,7 +10701,7 @@ cpdef object int16_prod_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int16_prod_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int16_prod_reducescatter(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int16_prod_reducescatter")
 
@@ -10712,7 +10719,7 @@ cpdef object int32_prod_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int32_prod_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int32_prod_reducescatter(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int32_prod_reducescatter")
 
@@ -10730,7 +10737,7 @@ cpdef object int64_prod_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int64_prod_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int64_prod_reducescatter(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int64_prod_reducescatter")
 
@@ -10748,7 +10755,7 @@ cpdef object uint8_prod_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint8_prod_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint8_prod_reducescatter(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint8_prod_reducescatter")
 
@@ -10766,7 +10773,7 @@ cpdef object uint16_prod_reducescatter(object team, object dest, object src, siz
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint16_prod_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint16_prod_reducescatter(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint16_prod_reducescatter")
 
@@ -10784,7 +10791,7 @@ cpdef object uint32_prod_reducescatter(object team, object dest, object src, siz
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint32_prod_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint32_prod_reducescatter(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint32_prod_reducescatter")
 
@@ -10802,7 +10809,7 @@ cpdef object uint64_prod_reducescatter(object team, object dest, object src, siz
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_uint64_prod_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_uint64_prod_reducescatter(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_uint64_prod_reducescatter")
 
@@ -10820,7 +10827,7 @@ cpdef object size_prod_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_size_prod_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_size_prod_reducescatter(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_size_prod_reducescatter")
 
@@ -10838,7 +10845,7 @@ cpdef object char_prod_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _characters(src)
     with nogil:
-        _result = _cy.nvshmem_char_prod_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_char_prod_reducescatter(_c_team, <char *>_c_dest, <const char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_char_prod_reducescatter")
 
@@ -10856,7 +10863,7 @@ cpdef object schar_prod_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_schar_prod_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_schar_prod_reducescatter(_c_team, <signed char *>_c_dest, <const signed char *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_schar_prod_reducescatter")
 
@@ -10874,7 +10881,7 @@ cpdef object short_prod_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_short_prod_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_short_prod_reducescatter(_c_team, <short *>_c_dest, <const short *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_short_prod_reducescatter")
 
@@ -10892,7 +10899,7 @@ cpdef object int_prod_reducescatter(object team, object dest, object src, size_t
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_int_prod_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_int_prod_reducescatter(_c_team, <int *>_c_dest, <const int *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_int_prod_reducescatter")
 
@@ -10910,7 +10917,7 @@ cpdef object long_prod_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_long_prod_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_long_prod_reducescatter(_c_team, <long *>_c_dest, <const long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_long_prod_reducescatter")
 
@@ -10928,7 +10935,7 @@ cpdef object longlong_prod_reducescatter(object team, object dest, object src, s
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_longlong_prod_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_longlong_prod_reducescatter(_c_team, <long long *>_c_dest, <const long long *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_longlong_prod_reducescatter")
 
@@ -10946,7 +10953,7 @@ cpdef object bfloat16_prod_reducescatter(object team, object dest, object src, s
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_bfloat16_prod_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_bfloat16_prod_reducescatter(_c_team, <_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_bfloat16_prod_reducescatter")
 
@@ -10964,7 +10971,7 @@ cpdef object half_prod_reducescatter(object team, object dest, object src, size_
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_half_prod_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_half_prod_reducescatter(_c_team, <_cy.half *>_c_dest, <const _cy.half *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_half_prod_reducescatter")
 
@@ -10982,7 +10989,7 @@ cpdef object float_prod_reducescatter(object team, object dest, object src, size
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_float_prod_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_float_prod_reducescatter(_c_team, <float *>_c_dest, <const float *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_float_prod_reducescatter")
 
@@ -11000,7 +11007,7 @@ cpdef object double_prod_reducescatter(object team, object dest, object src, siz
     _c_dest = _pointer(dest)
     _c_src = _pointer(src)
     with nogil:
-        _result = _cy.nvshmem_double_prod_reducescatter(_c_team, _c_dest, _c_src, nreduce)
+        _result = _cy.nvshmem_double_prod_reducescatter(_c_team, <double *>_c_dest, <const double *>_c_src, nreduce)
     if _result:
         _fail(_result, "nvshmem_double_prod_reducescatter")
 
@@ -11021,7 +11028,7 @@ cpdef object bfloat16_alltoall_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_bfloat16_alltoall_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_bfloat16_alltoall_on_stream(_c_team, <_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_bfloat16_alltoall_on_stream")
 
@@ -11042,7 +11049,7 @@ cpdef object half_alltoall_on_stream(object team, object dest, object src, size_
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_half_alltoall_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_half_alltoall_on_stream(_c_team, <_cy.half *>_c_dest, <const _cy.half *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_half_alltoall_on_stream")
 
@@ -11063,7 +11070,7 @@ cpdef object float_alltoall_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_float_alltoall_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_float_alltoall_on_stream(_c_team, <float *>_c_dest, <const float *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_float_alltoall_on_stream")
 
@@ -11084,7 +11091,7 @@ cpdef object double_alltoall_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_double_alltoall_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_double_alltoall_on_stream(_c_team, <double *>_c_dest, <const double *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_double_alltoall_on_stream")
 
@@ -11105,7 +11112,7 @@ cpdef object char_alltoall_on_stream(object team, object dest, object src, size_
     _c_src = _characters(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_char_alltoall_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_char_alltoall_on_stream(_c_team, <char *>_c_dest, <const char *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_char_alltoall_on_stream")
 
@@ -11126,7 +11133,7 @@ cpdef object short_alltoall_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_short_alltoall_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_short_alltoall_on_stream(_c_team, <short *>_c_dest, <const short *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_short_alltoall_on_stream")
 
@@ -11147,7 +11154,7 @@ cpdef object schar_alltoall_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_schar_alltoall_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_schar_alltoall_on_stream(_c_team, <signed char *>_c_dest, <const signed char *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_schar_alltoall_on_stream")
 
@@ -11168,7 +11175,7 @@ cpdef object int_alltoall_on_stream(object team, object dest, object src, size_t
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int_alltoall_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_int_alltoall_on_stream(_c_team, <int *>_c_dest, <const int *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int_alltoall_on_stream")
 
@@ -11189,7 +11196,7 @@ cpdef object long_alltoall_on_stream(object team, object dest, object src, size_
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_long_alltoall_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_long_alltoall_on_stream(_c_team, <long *>_c_dest, <const long *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_long_alltoall_on_stream")
 
@@ -11210,7 +11217,7 @@ cpdef object longlong_alltoall_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_longlong_alltoall_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_longlong_alltoall_on_stream(_c_team, <long long *>_c_dest, <const long long *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_longlong_alltoall_on_stream")
 
@@ -11231,7 +11238,7 @@ cpdef object uchar_alltoall_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uchar_alltoall_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_uchar_alltoall_on_stream(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uchar_alltoall_on_stream")
 
@@ -11252,7 +11259,7 @@ cpdef object ushort_alltoall_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ushort_alltoall_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_ushort_alltoall_on_stream(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ushort_alltoall_on_stream")
 
@@ -11273,7 +11280,7 @@ cpdef object uint_alltoall_on_stream(object team, object dest, object src, size_
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint_alltoall_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_uint_alltoall_on_stream(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint_alltoall_on_stream")
 
@@ -11294,7 +11301,7 @@ cpdef object ulong_alltoall_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulong_alltoall_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_ulong_alltoall_on_stream(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulong_alltoall_on_stream")
 
@@ -11315,7 +11322,7 @@ cpdef object ulonglong_alltoall_on_stream(object team, object dest, object src, 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulonglong_alltoall_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_ulonglong_alltoall_on_stream(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulonglong_alltoall_on_stream")
 
@@ -11336,7 +11343,7 @@ cpdef object int8_alltoall_on_stream(object team, object dest, object src, size_
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int8_alltoall_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_int8_alltoall_on_stream(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int8_alltoall_on_stream")
 
@@ -11357,7 +11364,7 @@ cpdef object int16_alltoall_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int16_alltoall_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_int16_alltoall_on_stream(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int16_alltoall_on_stream")
 
@@ -11378,7 +11385,7 @@ cpdef object int32_alltoall_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int32_alltoall_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_int32_alltoall_on_stream(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int32_alltoall_on_stream")
 
@@ -11399,7 +11406,7 @@ cpdef object int64_alltoall_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int64_alltoall_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_int64_alltoall_on_stream(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int64_alltoall_on_stream")
 
@@ -11420,7 +11427,7 @@ cpdef object uint8_alltoall_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint8_alltoall_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_uint8_alltoall_on_stream(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint8_alltoall_on_stream")
 
@@ -11441,7 +11448,7 @@ cpdef object uint16_alltoall_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint16_alltoall_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_uint16_alltoall_on_stream(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint16_alltoall_on_stream")
 
@@ -11462,7 +11469,7 @@ cpdef object uint32_alltoall_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint32_alltoall_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_uint32_alltoall_on_stream(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint32_alltoall_on_stream")
 
@@ -11483,7 +11490,7 @@ cpdef object uint64_alltoall_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint64_alltoall_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_uint64_alltoall_on_stream(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint64_alltoall_on_stream")
 
@@ -11504,7 +11511,7 @@ cpdef object size_alltoall_on_stream(object team, object dest, object src, size_
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_size_alltoall_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_size_alltoall_on_stream(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_size_alltoall_on_stream")
 
@@ -11525,7 +11532,7 @@ cpdef object ptrdiff_alltoall_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ptrdiff_alltoall_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_ptrdiff_alltoall_on_stream(_c_team, <ptrdiff_t *>_c_dest, <const ptrdiff_t *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ptrdiff_alltoall_on_stream")
 
@@ -11546,7 +11553,7 @@ cpdef object alltoallmem_on_stream(object team, object dest, object src, size_t 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_alltoallmem_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_alltoallmem_on_stream(_c_team, <void *>_c_dest, <const void *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_alltoallmem_on_stream")
 
@@ -11561,7 +11568,7 @@ cpdef object barrier_on_stream(object team, object stream):
     _c_team = team
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_barrier_on_stream(_c_team, _c_stream)
+        _result = _cy.nvshmemx_barrier_on_stream(_c_team, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_barrier_on_stream")
 
@@ -11572,7 +11579,7 @@ cpdef object barrier_all_on_stream(object stream):
     stream = _readable(stream, "stream", None, 0)
     _c_stream = _pointer(stream)
     with nogil:
-        _cy.nvshmemx_barrier_all_on_stream(_c_stream)
+        _cy.nvshmemx_barrier_all_on_stream(<_cy.cudaStream_t>_c_stream)
 
 
 cpdef object team_sync_on_stream(object team, object stream):
@@ -11585,7 +11592,7 @@ cpdef object team_sync_on_stream(object team, object stream):
     _c_team = team
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_team_sync_on_stream(_c_team, _c_stream)
+        _result = _cy.nvshmemx_team_sync_on_stream(_c_team, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_team_sync_on_stream")
 
@@ -11596,7 +11603,7 @@ cpdef object sync_all_on_stream(object stream):
     stream = _readable(stream, "stream", None, 0)
     _c_stream = _pointer(stream)
     with nogil:
-        _cy.nvshmemx_sync_all_on_stream(_c_stream)
+        _cy.nvshmemx_sync_all_on_stream(<_cy.cudaStream_t>_c_stream)
 
 
 cpdef object bfloat16_broadcast_on_stream(object team, object dest, object src, size_t nelem, int pe_root, object stream):
@@ -11615,7 +11622,7 @@ cpdef object bfloat16_broadcast_on_stream(object team, object dest, object src, 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_bfloat16_broadcast_on_stream(_c_team, _c_dest, _c_src, nelem, pe_root, _c_stream)
+        _result = _cy.nvshmemx_bfloat16_broadcast_on_stream(_c_team, <_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_src, nelem, pe_root, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_bfloat16_broadcast_on_stream")
 
@@ -11636,7 +11643,7 @@ cpdef object half_broadcast_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_half_broadcast_on_stream(_c_team, _c_dest, _c_src, nelem, pe_root, _c_stream)
+        _result = _cy.nvshmemx_half_broadcast_on_stream(_c_team, <_cy.half *>_c_dest, <const _cy.half *>_c_src, nelem, pe_root, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_half_broadcast_on_stream")
 
@@ -11657,7 +11664,7 @@ cpdef object float_broadcast_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_float_broadcast_on_stream(_c_team, _c_dest, _c_src, nelem, pe_root, _c_stream)
+        _result = _cy.nvshmemx_float_broadcast_on_stream(_c_team, <float *>_c_dest, <const float *>_c_src, nelem, pe_root, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_float_broadcast_on_stream")
 
@@ -11678,7 +11685,7 @@ cpdef object double_broadcast_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_double_broadcast_on_stream(_c_team, _c_dest, _c_src, nelem, pe_root, _c_stream)
+        _result = _cy.nvshmemx_double_broadcast_on_stream(_c_team, <double *>_c_dest, <const double *>_c_src, nelem, pe_root, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_double_broadcast_on_stream")
 
@@ -11699,7 +11706,7 @@ cpdef object char_broadcast_on_stream(object team, object dest, object src, size
     _c_src = _characters(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_char_broadcast_on_stream(_c_team, _c_dest, _c_src, nelem, pe_root, _c_stream)
+        _result = _cy.nvshmemx_char_broadcast_on_stream(_c_team, <char *>_c_dest, <const char *>_c_src, nelem, pe_root, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_char_broadcast_on_stream")
 
@@ -11720,7 +11727,7 @@ cpdef object short_broadcast_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_short_broadcast_on_stream(_c_team, _c_dest, _c_src, nelem, pe_root, _c_stream)
+        _result = _cy.nvshmemx_short_broadcast_on_stream(_c_team, <short *>_c_dest, <const short *>_c_src, nelem, pe_root, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_short_broadcast_on_stream")
 
@@ -11741,7 +11748,7 @@ cpdef object schar_broadcast_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_schar_broadcast_on_stream(_c_team, _c_dest, _c_src, nelem, pe_root, _c_stream)
+        _result = _cy.nvshmemx_schar_broadcast_on_stream(_c_team, <signed char *>_c_dest, <const signed char *>_c_src, nelem, pe_root, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_schar_broadcast_on_stream")
 
@@ -11762,7 +11769,7 @@ cpdef object int_broadcast_on_stream(object team, object dest, object src, size_
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int_broadcast_on_stream(_c_team, _c_dest, _c_src, nelem, pe_root, _c_stream)
+        _result = _cy.nvshmemx_int_broadcast_on_stream(_c_team, <int *>_c_dest, <const int *>_c_src, nelem, pe_root, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int_broadcast_on_stream")
 
@@ -11783,7 +11790,7 @@ cpdef object long_broadcast_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_long_broadcast_on_stream(_c_team, _c_dest, _c_src, nelem, pe_root, _c_stream)
+        _result = _cy.nvshmemx_long_broadcast_on_stream(_c_team, <long *>_c_dest, <const long *>_c_src, nelem, pe_root, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_long_broadcast_on_stream")
 
@@ -11804,7 +11811,7 @@ cpdef object longlong_broadcast_on_stream(object team, object dest, object src, 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_longlong_broadcast_on_stream(_c_team, _c_dest, _c_src, nelem, pe_root, _c_stream)
+        _result = _cy.nvshmemx_longlong_broadcast_on_stream(_c_team, <long long *>_c_dest, <const long long *>_c_src, nelem, pe_root, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_longlong_broadcast_on_stream")
 
@@ -11825,7 +11832,7 @@ cpdef object uchar_broadcast_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uchar_broadcast_on_stream(_c_team, _c_dest, _c_src, nelem, pe_root, _c_stream)
+        _result = _cy.nvshmemx_uchar_broadcast_on_stream(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nelem, pe_root, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uchar_broadcast_on_stream")
 
@@ -11846,7 +11853,7 @@ cpdef object ushort_broadcast_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ushort_broadcast_on_stream(_c_team, _c_dest, _c_src, nelem, pe_root, _c_stream)
+        _result = _cy.nvshmemx_ushort_broadcast_on_stream(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nelem, pe_root, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ushort_broadcast_on_stream")
 
@@ -11867,7 +11874,7 @@ cpdef object uint_broadcast_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint_broadcast_on_stream(_c_team, _c_dest, _c_src, nelem, pe_root, _c_stream)
+        _result = _cy.nvshmemx_uint_broadcast_on_stream(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nelem, pe_root, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint_broadcast_on_stream")
 
@@ -11888,7 +11895,7 @@ cpdef object ulong_broadcast_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulong_broadcast_on_stream(_c_team, _c_dest, _c_src, nelem, pe_root, _c_stream)
+        _result = _cy.nvshmemx_ulong_broadcast_on_stream(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nelem, pe_root, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulong_broadcast_on_stream")
 
@@ -11909,7 +11916,7 @@ cpdef object ulonglong_broadcast_on_stream(object team, object dest, object src,
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulonglong_broadcast_on_stream(_c_team, _c_dest, _c_src, nelem, pe_root, _c_stream)
+        _result = _cy.nvshmemx_ulonglong_broadcast_on_stream(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nelem, pe_root, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulonglong_broadcast_on_stream")
 
@@ -11930,7 +11937,7 @@ cpdef object int8_broadcast_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int8_broadcast_on_stream(_c_team, _c_dest, _c_src, nelem, pe_root, _c_stream)
+        _result = _cy.nvshmemx_int8_broadcast_on_stream(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nelem, pe_root, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int8_broadcast_on_stream")
 
@@ -11951,7 +11958,7 @@ cpdef object int16_broadcast_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int16_broadcast_on_stream(_c_team, _c_dest, _c_src, nelem, pe_root, _c_stream)
+        _result = _cy.nvshmemx_int16_broadcast_on_stream(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nelem, pe_root, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int16_broadcast_on_stream")
 
@@ -11972,7 +11979,7 @@ cpdef object int32_broadcast_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int32_broadcast_on_stream(_c_team, _c_dest, _c_src, nelem, pe_root, _c_stream)
+        _result = _cy.nvshmemx_int32_broadcast_on_stream(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nelem, pe_root, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int32_broadcast_on_stream")
 
@@ -11993,7 +12000,7 @@ cpdef object int64_broadcast_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int64_broadcast_on_stream(_c_team, _c_dest, _c_src, nelem, pe_root, _c_stream)
+        _result = _cy.nvshmemx_int64_broadcast_on_stream(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nelem, pe_root, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int64_broadcast_on_stream")
 
@@ -12014,7 +12021,7 @@ cpdef object uint8_broadcast_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint8_broadcast_on_stream(_c_team, _c_dest, _c_src, nelem, pe_root, _c_stream)
+        _result = _cy.nvshmemx_uint8_broadcast_on_stream(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nelem, pe_root, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint8_broadcast_on_stream")
 
@@ -12035,7 +12042,7 @@ cpdef object uint16_broadcast_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint16_broadcast_on_stream(_c_team, _c_dest, _c_src, nelem, pe_root, _c_stream)
+        _result = _cy.nvshmemx_uint16_broadcast_on_stream(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nelem, pe_root, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint16_broadcast_on_stream")
 
@@ -12056,7 +12063,7 @@ cpdef object uint32_broadcast_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint32_broadcast_on_stream(_c_team, _c_dest, _c_src, nelem, pe_root, _c_stream)
+        _result = _cy.nvshmemx_uint32_broadcast_on_stream(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nelem, pe_root, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint32_broadcast_on_stream")
 
@@ -12077,7 +12084,7 @@ cpdef object uint64_broadcast_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint64_broadcast_on_stream(_c_team, _c_dest, _c_src, nelem, pe_root, _c_stream)
+        _result = _cy.nvshmemx_uint64_broadcast_on_stream(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nelem, pe_root, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint64_broadcast_on_stream")
 
@@ -12098,7 +12105,7 @@ cpdef object size_broadcast_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_size_broadcast_on_stream(_c_team, _c_dest, _c_src, nelem, pe_root, _c_stream)
+        _result = _cy.nvshmemx_size_broadcast_on_stream(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nelem, pe_root, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_size_broadcast_on_stream")
 
@@ -12119,7 +12126,7 @@ cpdef object ptrdiff_broadcast_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ptrdiff_broadcast_on_stream(_c_team, _c_dest, _c_src, nelem, pe_root, _c_stream)
+        _result = _cy.nvshmemx_ptrdiff_broadcast_on_stream(_c_team, <ptrdiff_t *>_c_dest, <const ptrdiff_t *>_c_src, nelem, pe_root, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ptrdiff_broadcast_on_stream")
 
@@ -12140,7 +12147,7 @@ cpdef object broadcastmem_on_stream(object team, object dest, object src, size_t
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_broadcastmem_on_stream(_c_team, _c_dest, _c_src, nelem, pe_root, _c_stream)
+        _result = _cy.nvshmemx_broadcastmem_on_stream(_c_team, <void *>_c_dest, <const void *>_c_src, nelem, pe_root, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_broadcastmem_on_stream")
 
@@ -12161,7 +12168,7 @@ cpdef object bfloat16_fcollect_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_bfloat16_fcollect_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_bfloat16_fcollect_on_stream(_c_team, <_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_bfloat16_fcollect_on_stream")
 
@@ -12182,7 +12189,7 @@ cpdef object half_fcollect_on_stream(object team, object dest, object src, size_
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_half_fcollect_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_half_fcollect_on_stream(_c_team, <_cy.half *>_c_dest, <const _cy.half *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_half_fcollect_on_stream")
 
@@ -12203,7 +12210,7 @@ cpdef object float_fcollect_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_float_fcollect_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_float_fcollect_on_stream(_c_team, <float *>_c_dest, <const float *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_float_fcollect_on_stream")
 
@@ -12224,7 +12231,7 @@ cpdef object double_fcollect_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_double_fcollect_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_double_fcollect_on_stream(_c_team, <double *>_c_dest, <const double *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_double_fcollect_on_stream")
 
@@ -12245,7 +12252,7 @@ cpdef object char_fcollect_on_stream(object team, object dest, object src, size_
     _c_src = _characters(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_char_fcollect_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_char_fcollect_on_stream(_c_team, <char *>_c_dest, <const char *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_char_fcollect_on_stream")
 
@@ -12266,7 +12273,7 @@ cpdef object short_fcollect_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_short_fcollect_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_short_fcollect_on_stream(_c_team, <short *>_c_dest, <const short *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_short_fcollect_on_stream")
 
@@ -12287,7 +12294,7 @@ cpdef object schar_fcollect_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_schar_fcollect_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_schar_fcollect_on_stream(_c_team, <signed char *>_c_dest, <const signed char *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_schar_fcollect_on_stream")
 
@@ -12308,7 +12315,7 @@ cpdef object int_fcollect_on_stream(object team, object dest, object src, size_t
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int_fcollect_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_int_fcollect_on_stream(_c_team, <int *>_c_dest, <const int *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int_fcollect_on_stream")
 
@@ -12329,7 +12336,7 @@ cpdef object long_fcollect_on_stream(object team, object dest, object src, size_
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_long_fcollect_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_long_fcollect_on_stream(_c_team, <long *>_c_dest, <const long *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_long_fcollect_on_stream")
 
@@ -12350,7 +12357,7 @@ cpdef object longlong_fcollect_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_longlong_fcollect_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_longlong_fcollect_on_stream(_c_team, <long long *>_c_dest, <const long long *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_longlong_fcollect_on_stream")
 
@@ -12371,7 +12378,7 @@ cpdef object uchar_fcollect_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uchar_fcollect_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_uchar_fcollect_on_stream(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uchar_fcollect_on_stream")
 
@@ -12392,7 +12399,7 @@ cpdef object ushort_fcollect_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ushort_fcollect_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_ushort_fcollect_on_stream(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ushort_fcollect_on_stream")
 
@@ -12413,7 +12420,7 @@ cpdef object uint_fcollect_on_stream(object team, object dest, object src, size_
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint_fcollect_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_uint_fcollect_on_stream(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint_fcollect_on_stream")
 
@@ -12434,7 +12441,7 @@ cpdef object ulong_fcollect_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulong_fcollect_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_ulong_fcollect_on_stream(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulong_fcollect_on_stream")
 
@@ -12455,7 +12462,7 @@ cpdef object ulonglong_fcollect_on_stream(object team, object dest, object src, 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulonglong_fcollect_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_ulonglong_fcollect_on_stream(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulonglong_fcollect_on_stream")
 
@@ -12476,7 +12483,7 @@ cpdef object int8_fcollect_on_stream(object team, object dest, object src, size_
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int8_fcollect_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_int8_fcollect_on_stream(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int8_fcollect_on_stream")
 
@@ -12497,7 +12504,7 @@ cpdef object int16_fcollect_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int16_fcollect_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_int16_fcollect_on_stream(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int16_fcollect_on_stream")
 
@@ -12518,7 +12525,7 @@ cpdef object int32_fcollect_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int32_fcollect_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_int32_fcollect_on_stream(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int32_fcollect_on_stream")
 
@@ -12539,7 +12546,7 @@ cpdef object int64_fcollect_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int64_fcollect_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_int64_fcollect_on_stream(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int64_fcollect_on_stream")
 
@@ -12560,7 +12567,7 @@ cpdef object uint8_fcollect_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint8_fcollect_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_uint8_fcollect_on_stream(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint8_fcollect_on_stream")
 
@@ -12581,7 +12588,7 @@ cpdef object uint16_fcollect_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint16_fcollect_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_uint16_fcollect_on_stream(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint16_fcollect_on_stream")
 
@@ -12602,7 +12609,7 @@ cpdef object uint32_fcollect_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint32_fcollect_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_uint32_fcollect_on_stream(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint32_fcollect_on_stream")
 
@@ -12623,7 +12630,7 @@ cpdef object uint64_fcollect_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint64_fcollect_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_uint64_fcollect_on_stream(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint64_fcollect_on_stream")
 
@@ -12644,7 +12651,7 @@ cpdef object size_fcollect_on_stream(object team, object dest, object src, size_
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_size_fcollect_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_size_fcollect_on_stream(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_size_fcollect_on_stream")
 
@@ -12665,7 +12672,7 @@ cpdef object ptrdiff_fcollect_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ptrdiff_fcollect_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_ptrdiff_fcollect_on_stream(_c_team, <ptrdiff_t *>_c_dest, <const ptrdiff_t *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ptrdiff_fcollect_on_stream")
 
@@ -12686,7 +12693,7 @@ cpdef object fcollectmem_on_stream(object team, object dest, object src, size_t 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_fcollectmem_on_stream(_c_team, _c_dest, _c_src, nelem, _c_stream)
+        _result = _cy.nvshmemx_fcollectmem_on_stream(_c_team, <void *>_c_dest, <const void *>_c_src, nelem, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_fcollectmem_on_stream")
 
@@ -12707,7 +12714,7 @@ cpdef object uchar_and_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uchar_and_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uchar_and_reduce_on_stream(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uchar_and_reduce_on_stream")
 
@@ -12728,7 +12735,7 @@ cpdef object ushort_and_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ushort_and_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ushort_and_reduce_on_stream(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ushort_and_reduce_on_stream")
 
@@ -12749,7 +12756,7 @@ cpdef object uint_and_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint_and_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint_and_reduce_on_stream(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint_and_reduce_on_stream")
 
@@ -12770,7 +12777,7 @@ cpdef object ulong_and_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulong_and_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulong_and_reduce_on_stream(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulong_and_reduce_on_stream")
 
@@ -12791,7 +12798,7 @@ cpdef object ulonglong_and_reduce_on_stream(object team, object dest, object src
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulonglong_and_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulonglong_and_reduce_on_stream(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulonglong_and_reduce_on_stream")
 
@@ -12812,7 +12819,7 @@ cpdef object int8_and_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int8_and_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int8_and_reduce_on_stream(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int8_and_reduce_on_stream")
 
@@ -12833,7 +12840,7 @@ cpdef object int16_and_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int16_and_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int16_and_reduce_on_stream(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int16_and_reduce_on_stream")
 
@@ -12854,7 +12861,7 @@ cpdef object int32_and_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int32_and_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int32_and_reduce_on_stream(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int32_and_reduce_on_stream")
 
@@ -12875,7 +12882,7 @@ cpdef object int64_and_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int64_and_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int64_and_reduce_on_stream(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int64_and_reduce_on_stream")
 
@@ -12896,7 +12903,7 @@ cpdef object uint8_and_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint8_and_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint8_and_reduce_on_stream(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint8_and_reduce_on_stream")
 
@@ -12917,7 +12924,7 @@ cpdef object uint16_and_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint16_and_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint16_and_reduce_on_stream(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint16_and_reduce_on_stream")
 
@@ -12938,7 +12945,7 @@ cpdef object uint32_and_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint32_and_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint32_and_reduce_on_stream(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint32_and_reduce_on_stream")
 
@@ -12959,7 +12966,7 @@ cpdef object uint64_and_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint64_and_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint64_and_reduce_on_stream(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint64_and_reduce_on_stream")
 
@@ -12980,7 +12987,7 @@ cpdef object size_and_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_size_and_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_size_and_reduce_on_stream(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_size_and_reduce_on_stream")
 
@@ -13001,7 +13008,7 @@ cpdef object uchar_or_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uchar_or_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uchar_or_reduce_on_stream(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uchar_or_reduce_on_stream")
 
@@ -13022,7 +13029,7 @@ cpdef object ushort_or_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ushort_or_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ushort_or_reduce_on_stream(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ushort_or_reduce_on_stream")
 
@@ -13043,7 +13050,7 @@ cpdef object uint_or_reduce_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint_or_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint_or_reduce_on_stream(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint_or_reduce_on_stream")
 
@@ -13064,7 +13071,7 @@ cpdef object ulong_or_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulong_or_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulong_or_reduce_on_stream(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulong_or_reduce_on_stream")
 
@@ -13085,7 +13092,7 @@ cpdef object ulonglong_or_reduce_on_stream(object team, object dest, object src,
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulonglong_or_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulonglong_or_reduce_on_stream(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulonglong_or_reduce_on_stream")
 
@@ -13106,7 +13113,7 @@ cpdef object int8_or_reduce_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int8_or_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int8_or_reduce_on_stream(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int8_or_reduce_on_stream")
 
@@ -13127,7 +13134,7 @@ cpdef object int16_or_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int16_or_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int16_or_reduce_on_stream(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int16_or_reduce_on_stream")
 
@@ -13148,7 +13155,7 @@ cpdef object int32_or_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int32_or_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int32_or_reduce_on_stream(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int32_or_reduce_on_stream")
 
@@ -13169,7 +13176,7 @@ cpdef object int64_or_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int64_or_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int64_or_reduce_on_stream(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int64_or_reduce_on_stream")
 
@@ -13190,7 +13197,7 @@ cpdef object uint8_or_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint8_or_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint8_or_reduce_on_stream(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint8_or_reduce_on_stream")
 
@@ -13211,7 +13218,7 @@ cpdef object uint16_or_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint16_or_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint16_or_reduce_on_stream(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint16_or_reduce_on_stream")
 
@@ -13232,7 +13239,7 @@ cpdef object uint32_or_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint32_or_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint32_or_reduce_on_stream(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint32_or_reduce_on_stream")
 
@@ -13253,7 +13260,7 @@ cpdef object uint64_or_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint64_or_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint64_or_reduce_on_stream(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint64_or_reduce_on_stream")
 
@@ -13274,7 +13281,7 @@ cpdef object size_or_reduce_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_size_or_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_size_or_reduce_on_stream(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_size_or_reduce_on_stream")
 
@@ -13295,7 +13302,7 @@ cpdef object uchar_xor_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uchar_xor_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uchar_xor_reduce_on_stream(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uchar_xor_reduce_on_stream")
 
@@ -13316,7 +13323,7 @@ cpdef object ushort_xor_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ushort_xor_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ushort_xor_reduce_on_stream(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ushort_xor_reduce_on_stream")
 
@@ -13337,7 +13344,7 @@ cpdef object uint_xor_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint_xor_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint_xor_reduce_on_stream(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint_xor_reduce_on_stream")
 
@@ -13358,7 +13365,7 @@ cpdef object ulong_xor_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulong_xor_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulong_xor_reduce_on_stream(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulong_xor_reduce_on_stream")
 
@@ -13379,7 +13386,7 @@ cpdef object ulonglong_xor_reduce_on_stream(object team, object dest, object src
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulonglong_xor_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulonglong_xor_reduce_on_stream(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulonglong_xor_reduce_on_stream")
 
@@ -13400,7 +13407,7 @@ cpdef object int8_xor_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int8_xor_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int8_xor_reduce_on_stream(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int8_xor_reduce_on_stream")
 
@@ -13421,7 +13428,7 @@ cpdef object int16_xor_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int16_xor_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int16_xor_reduce_on_stream(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int16_xor_reduce_on_stream")
 
@@ -13442,7 +13449,7 @@ cpdef object int32_xor_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int32_xor_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int32_xor_reduce_on_stream(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int32_xor_reduce_on_stream")
 
@@ -13463,7 +13470,7 @@ cpdef object int64_xor_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int64_xor_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int64_xor_reduce_on_stream(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int64_xor_reduce_on_stream")
 
@@ -13484,7 +13491,7 @@ cpdef object uint8_xor_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint8_xor_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint8_xor_reduce_on_stream(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint8_xor_reduce_on_stream")
 
@@ -13505,7 +13512,7 @@ cpdef object uint16_xor_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint16_xor_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint16_xor_reduce_on_stream(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint16_xor_reduce_on_stream")
 
@@ -13526,7 +13533,7 @@ cpdef object uint32_xor_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint32_xor_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint32_xor_reduce_on_stream(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint32_xor_reduce_on_stream")
 
@@ -13547,7 +13554,7 @@ cpdef object uint64_xor_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint64_xor_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint64_xor_reduce_on_stream(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint64_xor_reduce_on_stream")
 
@@ -13568,7 +13575,7 @@ cpdef object size_xor_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_size_xor_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_size_xor_reduce_on_stream(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_size_xor_reduce_on_stream")
 
@@ -13589,7 +13596,7 @@ cpdef object uchar_max_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uchar_max_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uchar_max_reduce_on_stream(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uchar_max_reduce_on_stream")
 
@@ -13610,7 +13617,7 @@ cpdef object ushort_max_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ushort_max_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ushort_max_reduce_on_stream(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ushort_max_reduce_on_stream")
 
@@ -13631,7 +13638,7 @@ cpdef object uint_max_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint_max_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint_max_reduce_on_stream(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint_max_reduce_on_stream")
 
@@ -13652,7 +13659,7 @@ cpdef object ulong_max_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulong_max_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulong_max_reduce_on_stream(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulong_max_reduce_on_stream")
 
@@ -13673,7 +13680,7 @@ cpdef object ulonglong_max_reduce_on_stream(object team, object dest, object src
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulonglong_max_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulonglong_max_reduce_on_stream(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulonglong_max_reduce_on_stream")
 
@@ -13694,7 +13701,7 @@ cpdef object int8_max_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int8_max_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int8_max_reduce_on_stream(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int8_max_reduce_on_stream")
 
@@ -13715,7 +13722,7 @@ cpdef object int16_max_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int16_max_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int16_max_reduce_on_stream(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int16_max_reduce_on_stream")
 
@@ -13736,7 +13743,7 @@ cpdef object int32_max_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int32_max_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int32_max_reduce_on_stream(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int32_max_reduce_on_stream")
 
@@ -13757,7 +13764,7 @@ cpdef object int64_max_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int64_max_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int64_max_reduce_on_stream(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int64_max_reduce_on_stream")
 
@@ -13778,7 +13785,7 @@ cpdef object uint8_max_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint8_max_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint8_max_reduce_on_stream(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint8_max_reduce_on_stream")
 
@@ -13799,7 +13806,7 @@ cpdef object uint16_max_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint16_max_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint16_max_reduce_on_stream(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint16_max_reduce_on_stream")
 
@@ -13820,7 +13827,7 @@ cpdef object uint32_max_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint32_max_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint32_max_reduce_on_stream(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint32_max_reduce_on_stream")
 
@@ -13841,7 +13848,7 @@ cpdef object uint64_max_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint64_max_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint64_max_reduce_on_stream(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint64_max_reduce_on_stream")
 
@@ -13862,7 +13869,7 @@ cpdef object size_max_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_size_max_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_size_max_reduce_on_stream(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_size_max_reduce_on_stream")
 
@@ -13883,7 +13890,7 @@ cpdef object char_max_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_char_max_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_char_max_reduce_on_stream(_c_team, <char *>_c_dest, <const char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_char_max_reduce_on_stream")
 
@@ -13904,7 +13911,7 @@ cpdef object schar_max_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_schar_max_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_schar_max_reduce_on_stream(_c_team, <signed char *>_c_dest, <const signed char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_schar_max_reduce_on_stream")
 
@@ -13925,7 +13932,7 @@ cpdef object short_max_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_short_max_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_short_max_reduce_on_stream(_c_team, <short *>_c_dest, <const short *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_short_max_reduce_on_stream")
 
@@ -13946,7 +13953,7 @@ cpdef object int_max_reduce_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int_max_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int_max_reduce_on_stream(_c_team, <int *>_c_dest, <const int *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int_max_reduce_on_stream")
 
@@ -13967,7 +13974,7 @@ cpdef object long_max_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_long_max_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_long_max_reduce_on_stream(_c_team, <long *>_c_dest, <const long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_long_max_reduce_on_stream")
 
@@ -13988,7 +13995,7 @@ cpdef object longlong_max_reduce_on_stream(object team, object dest, object src,
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_longlong_max_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_longlong_max_reduce_on_stream(_c_team, <long long *>_c_dest, <const long long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_longlong_max_reduce_on_stream")
 
@@ -14009,7 +14016,7 @@ cpdef object bfloat16_max_reduce_on_stream(object team, object dest, object src,
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_bfloat16_max_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_bfloat16_max_reduce_on_stream(_c_team, <_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_bfloat16_max_reduce_on_stream")
 
@@ -14030,7 +14037,7 @@ cpdef object half_max_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_half_max_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_half_max_reduce_on_stream(_c_team, <_cy.half *>_c_dest, <const _cy.half *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_half_max_reduce_on_stream")
 
@@ -14051,7 +14058,7 @@ cpdef object float_max_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_float_max_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_float_max_reduce_on_stream(_c_team, <float *>_c_dest, <const float *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_float_max_reduce_on_stream")
 
@@ -14072,7 +14079,7 @@ cpdef object double_max_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_double_max_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_double_max_reduce_on_stream(_c_team, <double *>_c_dest, <const double *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_double_max_reduce_on_stream")
 
@@ -14093,7 +14100,7 @@ cpdef object uchar_min_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uchar_min_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uchar_min_reduce_on_stream(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uchar_min_reduce_on_stream")
 
@@ -14114,7 +14121,7 @@ cpdef object ushort_min_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ushort_min_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ushort_min_reduce_on_stream(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ushort_min_reduce_on_stream")
 
@@ -14135,7 +14142,7 @@ cpdef object uint_min_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint_min_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint_min_reduce_on_stream(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint_min_reduce_on_stream")
 
@@ -14156,7 +14163,7 @@ cpdef object ulong_min_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulong_min_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulong_min_reduce_on_stream(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulong_min_reduce_on_stream")
 
@@ -14177,7 +14184,7 @@ cpdef object ulonglong_min_reduce_on_stream(object team, object dest, object src
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulonglong_min_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulonglong_min_reduce_on_stream(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulonglong_min_reduce_on_stream")
 
@@ -14198,7 +14205,7 @@ cpdef object int8_min_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int8_min_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int8_min_reduce_on_stream(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int8_min_reduce_on_stream")
 
@@ -14219,7 +14226,7 @@ cpdef object int16_min_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int16_min_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int16_min_reduce_on_stream(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int16_min_reduce_on_stream")
 
@@ -14240,7 +14247,7 @@ cpdef object int32_min_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int32_min_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int32_min_reduce_on_stream(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int32_min_reduce_on_stream")
 
@@ -14261,7 +14268,7 @@ cpdef object int64_min_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int64_min_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int64_min_reduce_on_stream(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int64_min_reduce_on_stream")
 
@@ -14282,7 +14289,7 @@ cpdef object uint8_min_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint8_min_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint8_min_reduce_on_stream(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint8_min_reduce_on_stream")
 
@@ -14303,7 +14310,7 @@ cpdef object uint16_min_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint16_min_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint16_min_reduce_on_stream(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint16_min_reduce_on_stream")
 
@@ -14324,7 +14331,7 @@ cpdef object uint32_min_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint32_min_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint32_min_reduce_on_stream(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint32_min_reduce_on_stream")
 
@@ -14345,7 +14352,7 @@ cpdef object uint64_min_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint64_min_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint64_min_reduce_on_stream(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint64_min_reduce_on_stream")
 
@@ -14366,7 +14373,7 @@ cpdef object size_min_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_size_min_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_size_min_reduce_on_stream(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_size_min_reduce_on_stream")
 
@@ -14387,7 +14394,7 @@ cpdef object char_min_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_char_min_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_char_min_reduce_on_stream(_c_team, <char *>_c_dest, <const char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_char_min_reduce_on_stream")
 
@@ -14408,7 +14415,7 @@ cpdef object schar_min_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_schar_min_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_schar_min_reduce_on_stream(_c_team, <signed char *>_c_dest, <const signed char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_schar_min_reduce_on_stream")
 
@@ -14429,7 +14436,7 @@ cpdef object short_min_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_short_min_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_short_min_reduce_on_stream(_c_team, <short *>_c_dest, <const short *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_short_min_reduce_on_stream")
 
@@ -14450,7 +14457,7 @@ cpdef object int_min_reduce_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int_min_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int_min_reduce_on_stream(_c_team, <int *>_c_dest, <const int *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int_min_reduce_on_stream")
 
@@ -14471,7 +14478,7 @@ cpdef object long_min_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_long_min_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_long_min_reduce_on_stream(_c_team, <long *>_c_dest, <const long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_long_min_reduce_on_stream")
 
@@ -14492,7 +14499,7 @@ cpdef object longlong_min_reduce_on_stream(object team, object dest, object src,
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_longlong_min_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_longlong_min_reduce_on_stream(_c_team, <long long *>_c_dest, <const long long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_longlong_min_reduce_on_stream")
 
@@ -14513,7 +14520,7 @@ cpdef object bfloat16_min_reduce_on_stream(object team, object dest, object src,
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_bfloat16_min_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_bfloat16_min_reduce_on_stream(_c_team, <_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_bfloat16_min_reduce_on_stream")
 
@@ -14534,7 +14541,7 @@ cpdef object half_min_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_half_min_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_half_min_reduce_on_stream(_c_team, <_cy.half *>_c_dest, <const _cy.half *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_half_min_reduce_on_stream")
 
@@ -14555,7 +14562,7 @@ cpdef object float_min_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_float_min_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_float_min_reduce_on_stream(_c_team, <float *>_c_dest, <const float *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_float_min_reduce_on_stream")
 
@@ -14576,7 +14583,7 @@ cpdef object double_min_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_double_min_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_double_min_reduce_on_stream(_c_team, <double *>_c_dest, <const double *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_double_min_reduce_on_stream")
 
@@ -14597,7 +14604,7 @@ cpdef object uchar_sum_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uchar_sum_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uchar_sum_reduce_on_stream(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uchar_sum_reduce_on_stream")
 
@@ -14618,7 +14625,7 @@ cpdef object ushort_sum_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ushort_sum_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ushort_sum_reduce_on_stream(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ushort_sum_reduce_on_stream")
 
@@ -14639,7 +14646,7 @@ cpdef object uint_sum_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint_sum_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint_sum_reduce_on_stream(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint_sum_reduce_on_stream")
 
@@ -14660,7 +14667,7 @@ cpdef object ulong_sum_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulong_sum_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulong_sum_reduce_on_stream(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulong_sum_reduce_on_stream")
 
@@ -14681,7 +14688,7 @@ cpdef object ulonglong_sum_reduce_on_stream(object team, object dest, object src
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulonglong_sum_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulonglong_sum_reduce_on_stream(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulonglong_sum_reduce_on_stream")
 
@@ -14702,7 +14709,7 @@ cpdef object int8_sum_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int8_sum_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int8_sum_reduce_on_stream(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int8_sum_reduce_on_stream")
 
@@ -14723,7 +14730,7 @@ cpdef object int16_sum_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int16_sum_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int16_sum_reduce_on_stream(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int16_sum_reduce_on_stream")
 
@@ -14744,7 +14751,7 @@ cpdef object int32_sum_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int32_sum_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int32_sum_reduce_on_stream(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int32_sum_reduce_on_stream")
 
@@ -14765,7 +14772,7 @@ cpdef object int64_sum_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int64_sum_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int64_sum_reduce_on_stream(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int64_sum_reduce_on_stream")
 
@@ -14786,7 +14793,7 @@ cpdef object uint8_sum_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint8_sum_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint8_sum_reduce_on_stream(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint8_sum_reduce_on_stream")
 
@@ -14807,7 +14814,7 @@ cpdef object uint16_sum_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint16_sum_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint16_sum_reduce_on_stream(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint16_sum_reduce_on_stream")
 
@@ -14828,7 +14835,7 @@ cpdef object uint32_sum_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint32_sum_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint32_sum_reduce_on_stream(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint32_sum_reduce_on_stream")
 
@@ -14849,7 +14856,7 @@ cpdef object uint64_sum_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint64_sum_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint64_sum_reduce_on_stream(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint64_sum_reduce_on_stream")
 
@@ -14870,7 +14877,7 @@ cpdef object size_sum_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_size_sum_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_size_sum_reduce_on_stream(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_size_sum_reduce_on_stream")
 
@@ -14891,7 +14898,7 @@ cpdef object char_sum_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_char_sum_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_char_sum_reduce_on_stream(_c_team, <char *>_c_dest, <const char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_char_sum_reduce_on_stream")
 
@@ -14912,7 +14919,7 @@ cpdef object schar_sum_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_schar_sum_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_schar_sum_reduce_on_stream(_c_team, <signed char *>_c_dest, <const signed char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_schar_sum_reduce_on_stream")
 
@@ -14933,7 +14940,7 @@ cpdef object short_sum_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_short_sum_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_short_sum_reduce_on_stream(_c_team, <short *>_c_dest, <const short *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_short_sum_reduce_on_stream")
 
@@ -14954,7 +14961,7 @@ cpdef object int_sum_reduce_on_stream(object team, object dest, object src, size
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int_sum_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int_sum_reduce_on_stream(_c_team, <int *>_c_dest, <const int *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int_sum_reduce_on_stream")
 
@@ -14975,7 +14982,7 @@ cpdef object long_sum_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_long_sum_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_long_sum_reduce_on_stream(_c_team, <long *>_c_dest, <const long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_long_sum_reduce_on_stream")
 
@@ -14996,7 +15003,7 @@ cpdef object longlong_sum_reduce_on_stream(object team, object dest, object src,
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_longlong_sum_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_longlong_sum_reduce_on_stream(_c_team, <long long *>_c_dest, <const long long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_longlong_sum_reduce_on_stream")
 
@@ -15017,7 +15024,7 @@ cpdef object bfloat16_sum_reduce_on_stream(object team, object dest, object src,
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_bfloat16_sum_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_bfloat16_sum_reduce_on_stream(_c_team, <_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_bfloat16_sum_reduce_on_stream")
 
@@ -15038,7 +15045,7 @@ cpdef object half_sum_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_half_sum_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_half_sum_reduce_on_stream(_c_team, <_cy.half *>_c_dest, <const _cy.half *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_half_sum_reduce_on_stream")
 
@@ -15059,7 +15066,7 @@ cpdef object float_sum_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_float_sum_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_float_sum_reduce_on_stream(_c_team, <float *>_c_dest, <const float *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_float_sum_reduce_on_stream")
 
@@ -15080,7 +15087,7 @@ cpdef object double_sum_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_double_sum_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_double_sum_reduce_on_stream(_c_team, <double *>_c_dest, <const double *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_double_sum_reduce_on_stream")
 
@@ -15101,7 +15108,7 @@ cpdef object uchar_prod_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uchar_prod_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uchar_prod_reduce_on_stream(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uchar_prod_reduce_on_stream")
 
@@ -15122,7 +15129,7 @@ cpdef object ushort_prod_reduce_on_stream(object team, object dest, object src, 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ushort_prod_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ushort_prod_reduce_on_stream(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ushort_prod_reduce_on_stream")
 
@@ -15143,7 +15150,7 @@ cpdef object uint_prod_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint_prod_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint_prod_reduce_on_stream(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint_prod_reduce_on_stream")
 
@@ -15164,7 +15171,7 @@ cpdef object ulong_prod_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulong_prod_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulong_prod_reduce_on_stream(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulong_prod_reduce_on_stream")
 
@@ -15185,7 +15192,7 @@ cpdef object ulonglong_prod_reduce_on_stream(object team, object dest, object sr
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulonglong_prod_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulonglong_prod_reduce_on_stream(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulonglong_prod_reduce_on_stream")
 
@@ -15206,7 +15213,7 @@ cpdef object int8_prod_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int8_prod_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int8_prod_reduce_on_stream(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int8_prod_reduce_on_stream")
 
@@ -15227,7 +15234,7 @@ cpdef object int16_prod_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int16_prod_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int16_prod_reduce_on_stream(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int16_prod_reduce_on_stream")
 
@@ -15248,7 +15255,7 @@ cpdef object int32_prod_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int32_prod_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int32_prod_reduce_on_stream(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int32_prod_reduce_on_stream")
 
@@ -15269,7 +15276,7 @@ cpdef object int64_prod_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int64_prod_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int64_prod_reduce_on_stream(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int64_prod_reduce_on_stream")
 
@@ -15290,7 +15297,7 @@ cpdef object uint8_prod_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint8_prod_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint8_prod_reduce_on_stream(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint8_prod_reduce_on_stream")
 
@@ -15311,7 +15318,7 @@ cpdef object uint16_prod_reduce_on_stream(object team, object dest, object src, 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint16_prod_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint16_prod_reduce_on_stream(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint16_prod_reduce_on_stream")
 
@@ -15332,7 +15339,7 @@ cpdef object uint32_prod_reduce_on_stream(object team, object dest, object src, 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint32_prod_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint32_prod_reduce_on_stream(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint32_prod_reduce_on_stream")
 
@@ -15353,7 +15360,7 @@ cpdef object uint64_prod_reduce_on_stream(object team, object dest, object src, 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint64_prod_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint64_prod_reduce_on_stream(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint64_prod_reduce_on_stream")
 
@@ -15374,7 +15381,7 @@ cpdef object size_prod_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_size_prod_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_size_prod_reduce_on_stream(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_size_prod_reduce_on_stream")
 
@@ -15395,7 +15402,7 @@ cpdef object char_prod_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_char_prod_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_char_prod_reduce_on_stream(_c_team, <char *>_c_dest, <const char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_char_prod_reduce_on_stream")
 
@@ -15416,7 +15423,7 @@ cpdef object schar_prod_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_schar_prod_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_schar_prod_reduce_on_stream(_c_team, <signed char *>_c_dest, <const signed char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_schar_prod_reduce_on_stream")
 
@@ -15437,7 +15444,7 @@ cpdef object short_prod_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_short_prod_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_short_prod_reduce_on_stream(_c_team, <short *>_c_dest, <const short *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_short_prod_reduce_on_stream")
 
@@ -15458,7 +15465,7 @@ cpdef object int_prod_reduce_on_stream(object team, object dest, object src, siz
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int_prod_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int_prod_reduce_on_stream(_c_team, <int *>_c_dest, <const int *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int_prod_reduce_on_stream")
 
@@ -15479,7 +15486,7 @@ cpdef object long_prod_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_long_prod_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_long_prod_reduce_on_stream(_c_team, <long *>_c_dest, <const long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_long_prod_reduce_on_stream")
 
@@ -15500,7 +15507,7 @@ cpdef object longlong_prod_reduce_on_stream(object team, object dest, object src
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_longlong_prod_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_longlong_prod_reduce_on_stream(_c_team, <long long *>_c_dest, <const long long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_longlong_prod_reduce_on_stream")
 
@@ -15521,7 +15528,7 @@ cpdef object bfloat16_prod_reduce_on_stream(object team, object dest, object src
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_bfloat16_prod_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_bfloat16_prod_reduce_on_stream(_c_team, <_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_bfloat16_prod_reduce_on_stream")
 
@@ -15542,7 +15549,7 @@ cpdef object half_prod_reduce_on_stream(object team, object dest, object src, si
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_half_prod_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_half_prod_reduce_on_stream(_c_team, <_cy.half *>_c_dest, <const _cy.half *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_half_prod_reduce_on_stream")
 
@@ -15563,7 +15570,7 @@ cpdef object float_prod_reduce_on_stream(object team, object dest, object src, s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_float_prod_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_float_prod_reduce_on_stream(_c_team, <float *>_c_dest, <const float *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_float_prod_reduce_on_stream")
 
@@ -15584,7 +15591,7 @@ cpdef object double_prod_reduce_on_stream(object team, object dest, object src, 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_double_prod_reduce_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_double_prod_reduce_on_stream(_c_team, <double *>_c_dest, <const double *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_double_prod_reduce_on_stream")
 
@@ -15605,7 +15612,7 @@ cpdef object uchar_and_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uchar_and_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uchar_and_reducescatter_on_stream(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uchar_and_reducescatter_on_stream")
 
@@ -15626,7 +15633,7 @@ cpdef object ushort_and_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ushort_and_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ushort_and_reducescatter_on_stream(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ushort_and_reducescatter_on_stream")
 
@@ -15647,7 +15654,7 @@ cpdef object uint_and_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint_and_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint_and_reducescatter_on_stream(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint_and_reducescatter_on_stream")
 
@@ -15668,7 +15675,7 @@ cpdef object ulong_and_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulong_and_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulong_and_reducescatter_on_stream(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulong_and_reducescatter_on_stream")
 
@@ -15689,7 +15696,7 @@ cpdef object ulonglong_and_reducescatter_on_stream(object team, object dest, obj
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulonglong_and_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulonglong_and_reducescatter_on_stream(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulonglong_and_reducescatter_on_stream")
 
@@ -15710,7 +15717,7 @@ cpdef object int8_and_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int8_and_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int8_and_reducescatter_on_stream(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int8_and_reducescatter_on_stream")
 
@@ -15731,7 +15738,7 @@ cpdef object int16_and_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int16_and_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int16_and_reducescatter_on_stream(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int16_and_reducescatter_on_stream")
 
@@ -15752,7 +15759,7 @@ cpdef object int32_and_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int32_and_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int32_and_reducescatter_on_stream(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int32_and_reducescatter_on_stream")
 
@@ -15773,7 +15780,7 @@ cpdef object int64_and_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int64_and_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int64_and_reducescatter_on_stream(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int64_and_reducescatter_on_stream")
 
@@ -15794,7 +15801,7 @@ cpdef object uint8_and_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint8_and_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint8_and_reducescatter_on_stream(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint8_and_reducescatter_on_stream")
 
@@ -15815,7 +15822,7 @@ cpdef object uint16_and_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint16_and_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint16_and_reducescatter_on_stream(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint16_and_reducescatter_on_stream")
 
@@ -15836,7 +15843,7 @@ cpdef object uint32_and_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint32_and_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint32_and_reducescatter_on_stream(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint32_and_reducescatter_on_stream")
 
@@ -15857,7 +15864,7 @@ cpdef object uint64_and_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint64_and_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint64_and_reducescatter_on_stream(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint64_and_reducescatter_on_stream")
 
@@ -15878,7 +15885,7 @@ cpdef object size_and_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_size_and_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_size_and_reducescatter_on_stream(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_size_and_reducescatter_on_stream")
 
@@ -15899,7 +15906,7 @@ cpdef object uchar_or_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uchar_or_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uchar_or_reducescatter_on_stream(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uchar_or_reducescatter_on_stream")
 
@@ -15920,7 +15927,7 @@ cpdef object ushort_or_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ushort_or_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ushort_or_reducescatter_on_stream(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ushort_or_reducescatter_on_stream")
 
@@ -15941,7 +15948,7 @@ cpdef object uint_or_reducescatter_on_stream(object team, object dest, object sr
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint_or_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint_or_reducescatter_on_stream(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint_or_reducescatter_on_stream")
 
@@ -15962,7 +15969,7 @@ cpdef object ulong_or_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulong_or_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulong_or_reducescatter_on_stream(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulong_or_reducescatter_on_stream")
 
@@ -15983,7 +15990,7 @@ cpdef object ulonglong_or_reducescatter_on_stream(object team, object dest, obje
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulonglong_or_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulonglong_or_reducescatter_on_stream(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulonglong_or_reducescatter_on_stream")
 
@@ -16004,7 +16011,7 @@ cpdef object int8_or_reducescatter_on_stream(object team, object dest, object sr
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int8_or_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int8_or_reducescatter_on_stream(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int8_or_reducescatter_on_stream")
 
@@ -16025,7 +16032,7 @@ cpdef object int16_or_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int16_or_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int16_or_reducescatter_on_stream(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int16_or_reducescatter_on_stream")
 
@@ -16046,7 +16053,7 @@ cpdef object int32_or_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int32_or_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int32_or_reducescatter_on_stream(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int32_or_reducescatter_on_stream")
 
@@ -16067,7 +16074,7 @@ cpdef object int64_or_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int64_or_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int64_or_reducescatter_on_stream(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int64_or_reducescatter_on_stream")
 
@@ -16088,7 +16095,7 @@ cpdef object uint8_or_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint8_or_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint8_or_reducescatter_on_stream(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint8_or_reducescatter_on_stream")
 
@@ -16109,7 +16116,7 @@ cpdef object uint16_or_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint16_or_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint16_or_reducescatter_on_stream(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint16_or_reducescatter_on_stream")
 
@@ -16130,7 +16137,7 @@ cpdef object uint32_or_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint32_or_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint32_or_reducescatter_on_stream(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint32_or_reducescatter_on_stream")
 
@@ -16151,7 +16158,7 @@ cpdef object uint64_or_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint64_or_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint64_or_reducescatter_on_stream(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint64_or_reducescatter_on_stream")
 
@@ -16172,7 +16179,7 @@ cpdef object size_or_reducescatter_on_stream(object team, object dest, object sr
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_size_or_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_size_or_reducescatter_on_stream(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_size_or_reducescatter_on_stream")
 
@@ -16193,7 +16200,7 @@ cpdef object uchar_xor_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uchar_xor_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uchar_xor_reducescatter_on_stream(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uchar_xor_reducescatter_on_stream")
 
@@ -16214,7 +16221,7 @@ cpdef object ushort_xor_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ushort_xor_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ushort_xor_reducescatter_on_stream(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ushort_xor_reducescatter_on_stream")
 
@@ -16235,7 +16242,7 @@ cpdef object uint_xor_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint_xor_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint_xor_reducescatter_on_stream(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint_xor_reducescatter_on_stream")
 
@@ -16256,7 +16263,7 @@ cpdef object ulong_xor_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulong_xor_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulong_xor_reducescatter_on_stream(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulong_xor_reducescatter_on_stream")
 
@@ -16277,7 +16284,7 @@ cpdef object ulonglong_xor_reducescatter_on_stream(object team, object dest, obj
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulonglong_xor_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulonglong_xor_reducescatter_on_stream(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulonglong_xor_reducescatter_on_stream")
 
@@ -16298,7 +16305,7 @@ cpdef object int8_xor_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int8_xor_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int8_xor_reducescatter_on_stream(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int8_xor_reducescatter_on_stream")
 
@@ -16319,7 +16326,7 @@ cpdef object int16_xor_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int16_xor_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int16_xor_reducescatter_on_stream(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int16_xor_reducescatter_on_stream")
 
@@ -16340,7 +16347,7 @@ cpdef object int32_xor_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int32_xor_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int32_xor_reducescatter_on_stream(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int32_xor_reducescatter_on_stream")
 
@@ -16361,7 +16368,7 @@ cpdef object int64_xor_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int64_xor_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int64_xor_reducescatter_on_stream(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int64_xor_reducescatter_on_stream")
 
@@ -16382,7 +16389,7 @@ cpdef object uint8_xor_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint8_xor_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint8_xor_reducescatter_on_stream(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint8_xor_reducescatter_on_stream")
 
@@ -16403,7 +16410,7 @@ cpdef object uint16_xor_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint16_xor_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint16_xor_reducescatter_on_stream(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint16_xor_reducescatter_on_stream")
 
@@ -16424,7 +16431,7 @@ cpdef object uint32_xor_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint32_xor_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint32_xor_reducescatter_on_stream(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint32_xor_reducescatter_on_stream")
 
@@ -16445,7 +16452,7 @@ cpdef object uint64_xor_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint64_xor_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint64_xor_reducescatter_on_stream(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint64_xor_reducescatter_on_stream")
 
@@ -16466,7 +16473,7 @@ cpdef object size_xor_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_size_xor_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_size_xor_reducescatter_on_stream(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_size_xor_reducescatter_on_stream")
 
@@ -16487,7 +16494,7 @@ cpdef object uchar_max_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uchar_max_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uchar_max_reducescatter_on_stream(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uchar_max_reducescatter_on_stream")
 
@@ -16508,7 +16515,7 @@ cpdef object ushort_max_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ushort_max_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ushort_max_reducescatter_on_stream(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ushort_max_reducescatter_on_stream")
 
@@ -16529,7 +16536,7 @@ cpdef object uint_max_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint_max_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint_max_reducescatter_on_stream(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint_max_reducescatter_on_stream")
 
@@ -16550,7 +16557,7 @@ cpdef object ulong_max_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulong_max_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulong_max_reducescatter_on_stream(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulong_max_reducescatter_on_stream")
 
@@ -16571,7 +16578,7 @@ cpdef object ulonglong_max_reducescatter_on_stream(object team, object dest, obj
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulonglong_max_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulonglong_max_reducescatter_on_stream(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulonglong_max_reducescatter_on_stream")
 
@@ -16592,7 +16599,7 @@ cpdef object int8_max_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int8_max_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int8_max_reducescatter_on_stream(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int8_max_reducescatter_on_stream")
 
@@ -16613,7 +16620,7 @@ cpdef object int16_max_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int16_max_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int16_max_reducescatter_on_stream(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int16_max_reducescatter_on_stream")
 
@@ -16634,7 +16641,7 @@ cpdef object int32_max_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int32_max_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int32_max_reducescatter_on_stream(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int32_max_reducescatter_on_stream")
 
@@ -16655,7 +16662,7 @@ cpdef object int64_max_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int64_max_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int64_max_reducescatter_on_stream(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int64_max_reducescatter_on_stream")
 
@@ -16676,7 +16683,7 @@ cpdef object uint8_max_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint8_max_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint8_max_reducescatter_on_stream(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint8_max_reducescatter_on_stream")
 
@@ -16697,7 +16704,7 @@ cpdef object uint16_max_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint16_max_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint16_max_reducescatter_on_stream(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint16_max_reducescatter_on_stream")
 
@@ -16718,7 +16725,7 @@ cpdef object uint32_max_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint32_max_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint32_max_reducescatter_on_stream(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint32_max_reducescatter_on_stream")
 
@@ -16739,7 +16746,7 @@ cpdef object uint64_max_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint64_max_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint64_max_reducescatter_on_stream(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint64_max_reducescatter_on_stream")
 
@@ -16760,7 +16767,7 @@ cpdef object size_max_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_size_max_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_size_max_reducescatter_on_stream(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_size_max_reducescatter_on_stream")
 
@@ -16781,7 +16788,7 @@ cpdef object char_max_reducescatter_on_stream(object team, object dest, object s
     _c_src = _characters(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_char_max_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_char_max_reducescatter_on_stream(_c_team, <char *>_c_dest, <const char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_char_max_reducescatter_on_stream")
 
@@ -16802,7 +16809,7 @@ cpdef object schar_max_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_schar_max_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_schar_max_reducescatter_on_stream(_c_team, <signed char *>_c_dest, <const signed char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_schar_max_reducescatter_on_stream")
 
@@ -16823,7 +16830,7 @@ cpdef object short_max_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_short_max_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_short_max_reducescatter_on_stream(_c_team, <short *>_c_dest, <const short *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_short_max_reducescatter_on_stream")
 
@@ -16844,7 +16851,7 @@ cpdef object int_max_reducescatter_on_stream(object team, object dest, object sr
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int_max_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int_max_reducescatter_on_stream(_c_team, <int *>_c_dest, <const int *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int_max_reducescatter_on_stream")
 
@@ -16865,7 +16872,7 @@ cpdef object long_max_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_long_max_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_long_max_reducescatter_on_stream(_c_team, <long *>_c_dest, <const long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_long_max_reducescatter_on_stream")
 
@@ -16886,7 +16893,7 @@ cpdef object longlong_max_reducescatter_on_stream(object team, object dest, obje
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_longlong_max_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_longlong_max_reducescatter_on_stream(_c_team, <long long *>_c_dest, <const long long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_longlong_max_reducescatter_on_stream")
 
@@ -16907,7 +16914,7 @@ cpdef object bfloat16_max_reducescatter_on_stream(object team, object dest, obje
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_bfloat16_max_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_bfloat16_max_reducescatter_on_stream(_c_team, <_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_bfloat16_max_reducescatter_on_stream")
 
@@ -16928,7 +16935,7 @@ cpdef object half_max_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_half_max_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_half_max_reducescatter_on_stream(_c_team, <_cy.half *>_c_dest, <const _cy.half *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_half_max_reducescatter_on_stream")
 
@@ -16949,7 +16956,7 @@ cpdef object float_max_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_float_max_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_float_max_reducescatter_on_stream(_c_team, <float *>_c_dest, <const float *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_float_max_reducescatter_on_stream")
 
@@ -16970,7 +16977,7 @@ cpdef object double_max_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_double_max_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_double_max_reducescatter_on_stream(_c_team, <double *>_c_dest, <const double *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_double_max_reducescatter_on_stream")
 
@@ -16991,7 +16998,7 @@ cpdef object uchar_min_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uchar_min_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uchar_min_reducescatter_on_stream(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uchar_min_reducescatter_on_stream")
 
@@ -17012,7 +17019,7 @@ cpdef object ushort_min_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ushort_min_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ushort_min_reducescatter_on_stream(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ushort_min_reducescatter_on_stream")
 
@@ -17033,7 +17040,7 @@ cpdef object uint_min_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint_min_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint_min_reducescatter_on_stream(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint_min_reducescatter_on_stream")
 
@@ -17054,7 +17061,7 @@ cpdef object ulong_min_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulong_min_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulong_min_reducescatter_on_stream(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulong_min_reducescatter_on_stream")
 
@@ -17075,7 +17082,7 @@ cpdef object ulonglong_min_reducescatter_on_stream(object team, object dest, obj
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulonglong_min_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulonglong_min_reducescatter_on_stream(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulonglong_min_reducescatter_on_stream")
 
@@ -17096,7 +17103,7 @@ cpdef object int8_min_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int8_min_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int8_min_reducescatter_on_stream(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int8_min_reducescatter_on_stream")
 
@@ -17117,7 +17124,7 @@ cpdef object int16_min_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int16_min_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int16_min_reducescatter_on_stream(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int16_min_reducescatter_on_stream")
 
@@ -17138,7 +17145,7 @@ cpdef object int32_min_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int32_min_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int32_min_reducescatter_on_stream(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int32_min_reducescatter_on_stream")
 
@@ -17159,7 +17166,7 @@ cpdef object int64_min_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int64_min_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int64_min_reducescatter_on_stream(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int64_min_reducescatter_on_stream")
 
@@ -17180,7 +17187,7 @@ cpdef object uint8_min_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint8_min_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint8_min_reducescatter_on_stream(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint8_min_reducescatter_on_stream")
 
@@ -17201,7 +17208,7 @@ cpdef object uint16_min_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint16_min_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint16_min_reducescatter_on_stream(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint16_min_reducescatter_on_stream")
 
@@ -17222,7 +17229,7 @@ cpdef object uint32_min_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint32_min_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint32_min_reducescatter_on_stream(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint32_min_reducescatter_on_stream")
 
@@ -17243,7 +17250,7 @@ cpdef object uint64_min_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint64_min_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint64_min_reducescatter_on_stream(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint64_min_reducescatter_on_stream")
 
@@ -17264,7 +17271,7 @@ cpdef object size_min_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_size_min_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_size_min_reducescatter_on_stream(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_size_min_reducescatter_on_stream")
 
@@ -17285,7 +17292,7 @@ cpdef object char_min_reducescatter_on_stream(object team, object dest, object s
     _c_src = _characters(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_char_min_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_char_min_reducescatter_on_stream(_c_team, <char *>_c_dest, <const char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_char_min_reducescatter_on_stream")
 
@@ -17306,7 +17313,7 @@ cpdef object schar_min_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_schar_min_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_schar_min_reducescatter_on_stream(_c_team, <signed char *>_c_dest, <const signed char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_schar_min_reducescatter_on_stream")
 
@@ -17327,7 +17334,7 @@ cpdef object short_min_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_short_min_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_short_min_reducescatter_on_stream(_c_team, <short *>_c_dest, <const short *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_short_min_reducescatter_on_stream")
 
@@ -17348,7 +17355,7 @@ cpdef object int_min_reducescatter_on_stream(object team, object dest, object sr
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int_min_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int_min_reducescatter_on_stream(_c_team, <int *>_c_dest, <const int *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int_min_reducescatter_on_stream")
 
@@ -17369,7 +17376,7 @@ cpdef object long_min_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_long_min_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_long_min_reducescatter_on_stream(_c_team, <long *>_c_dest, <const long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_long_min_reducescatter_on_stream")
 
@@ -17390,7 +17397,7 @@ cpdef object longlong_min_reducescatter_on_stream(object team, object dest, obje
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_longlong_min_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_longlong_min_reducescatter_on_stream(_c_team, <long long *>_c_dest, <const long long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_longlong_min_reducescatter_on_stream")
 
@@ -17411,7 +17418,7 @@ cpdef object bfloat16_min_reducescatter_on_stream(object team, object dest, obje
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_bfloat16_min_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_bfloat16_min_reducescatter_on_stream(_c_team, <_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_bfloat16_min_reducescatter_on_stream")
 
@@ -17432,7 +17439,7 @@ cpdef object half_min_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_half_min_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_half_min_reducescatter_on_stream(_c_team, <_cy.half *>_c_dest, <const _cy.half *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_half_min_reducescatter_on_stream")
 
@@ -17453,7 +17460,7 @@ cpdef object float_min_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_float_min_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_float_min_reducescatter_on_stream(_c_team, <float *>_c_dest, <const float *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_float_min_reducescatter_on_stream")
 
@@ -17474,7 +17481,7 @@ cpdef object double_min_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_double_min_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_double_min_reducescatter_on_stream(_c_team, <double *>_c_dest, <const double *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_double_min_reducescatter_on_stream")
 
@@ -17495,7 +17502,7 @@ cpdef object uchar_sum_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uchar_sum_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uchar_sum_reducescatter_on_stream(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uchar_sum_reducescatter_on_stream")
 
@@ -17516,7 +17523,7 @@ cpdef object ushort_sum_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ushort_sum_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ushort_sum_reducescatter_on_stream(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ushort_sum_reducescatter_on_stream")
 
@@ -17537,7 +17544,7 @@ cpdef object uint_sum_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint_sum_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint_sum_reducescatter_on_stream(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint_sum_reducescatter_on_stream")
 
@@ -17558,7 +17565,7 @@ cpdef object ulong_sum_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulong_sum_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulong_sum_reducescatter_on_stream(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulong_sum_reducescatter_on_stream")
 
@@ -17579,7 +17586,7 @@ cpdef object ulonglong_sum_reducescatter_on_stream(object team, object dest, obj
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulonglong_sum_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulonglong_sum_reducescatter_on_stream(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulonglong_sum_reducescatter_on_stream")
 
@@ -17600,7 +17607,7 @@ cpdef object int8_sum_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int8_sum_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int8_sum_reducescatter_on_stream(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int8_sum_reducescatter_on_stream")
 
@@ -17621,7 +17628,7 @@ cpdef object int16_sum_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int16_sum_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int16_sum_reducescatter_on_stream(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int16_sum_reducescatter_on_stream")
 
@@ -17642,7 +17649,7 @@ cpdef object int32_sum_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int32_sum_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int32_sum_reducescatter_on_stream(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int32_sum_reducescatter_on_stream")
 
@@ -17663,7 +17670,7 @@ cpdef object int64_sum_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int64_sum_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int64_sum_reducescatter_on_stream(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int64_sum_reducescatter_on_stream")
 
@@ -17684,7 +17691,7 @@ cpdef object uint8_sum_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint8_sum_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint8_sum_reducescatter_on_stream(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint8_sum_reducescatter_on_stream")
 
@@ -17705,7 +17712,7 @@ cpdef object uint16_sum_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint16_sum_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint16_sum_reducescatter_on_stream(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint16_sum_reducescatter_on_stream")
 
@@ -17726,7 +17733,7 @@ cpdef object uint32_sum_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint32_sum_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint32_sum_reducescatter_on_stream(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint32_sum_reducescatter_on_stream")
 
@@ -17747,7 +17754,7 @@ cpdef object uint64_sum_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint64_sum_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint64_sum_reducescatter_on_stream(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint64_sum_reducescatter_on_stream")
 
@@ -17768,7 +17775,7 @@ cpdef object size_sum_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_size_sum_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_size_sum_reducescatter_on_stream(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_size_sum_reducescatter_on_stream")
 
@@ -17789,7 +17796,7 @@ cpdef object char_sum_reducescatter_on_stream(object team, object dest, object s
     _c_src = _characters(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_char_sum_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_char_sum_reducescatter_on_stream(_c_team, <char *>_c_dest, <const char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_char_sum_reducescatter_on_stream")
 
@@ -17810,7 +17817,7 @@ cpdef object schar_sum_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_schar_sum_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_schar_sum_reducescatter_on_stream(_c_team, <signed char *>_c_dest, <const signed char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_schar_sum_reducescatter_on_stream")
 
@@ -17831,7 +17838,7 @@ cpdef object short_sum_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_short_sum_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_short_sum_reducescatter_on_stream(_c_team, <short *>_c_dest, <const short *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_short_sum_reducescatter_on_stream")
 
@@ -17852,7 +17859,7 @@ cpdef object int_sum_reducescatter_on_stream(object team, object dest, object sr
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int_sum_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int_sum_reducescatter_on_stream(_c_team, <int *>_c_dest, <const int *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int_sum_reducescatter_on_stream")
 
@@ -17873,7 +17880,7 @@ cpdef object long_sum_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_long_sum_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_long_sum_reducescatter_on_stream(_c_team, <long *>_c_dest, <const long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_long_sum_reducescatter_on_stream")
 
@@ -17894,7 +17901,7 @@ cpdef object longlong_sum_reducescatter_on_stream(object team, object dest, obje
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_longlong_sum_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_longlong_sum_reducescatter_on_stream(_c_team, <long long *>_c_dest, <const long long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_longlong_sum_reducescatter_on_stream")
 
@@ -17915,7 +17922,7 @@ cpdef object bfloat16_sum_reducescatter_on_stream(object team, object dest, obje
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_bfloat16_sum_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_bfloat16_sum_reducescatter_on_stream(_c_team, <_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_bfloat16_sum_reducescatter_on_stream")
 
@@ -17936,7 +17943,7 @@ cpdef object half_sum_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_half_sum_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_half_sum_reducescatter_on_stream(_c_team, <_cy.half *>_c_dest, <const _cy.half *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_half_sum_reducescatter_on_stream")
 
@@ -17957,7 +17964,7 @@ cpdef object float_sum_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_float_sum_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_float_sum_reducescatter_on_stream(_c_team, <float *>_c_dest, <const float *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_float_sum_reducescatter_on_stream")
 
@@ -17978,7 +17985,7 @@ cpdef object double_sum_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_double_sum_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_double_sum_reducescatter_on_stream(_c_team, <double *>_c_dest, <const double *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_double_sum_reducescatter_on_stream")
 
@@ -17999,7 +18006,7 @@ cpdef object uchar_prod_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uchar_prod_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uchar_prod_reducescatter_on_stream(_c_team, <unsigned char *>_c_dest, <const unsigned char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uchar_prod_reducescatter_on_stream")
 
@@ -18020,7 +18027,7 @@ cpdef object ushort_prod_reducescatter_on_stream(object team, object dest, objec
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ushort_prod_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ushort_prod_reducescatter_on_stream(_c_team, <unsigned short *>_c_dest, <const unsigned short *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ushort_prod_reducescatter_on_stream")
 
@@ -18041,7 +18048,7 @@ cpdef object uint_prod_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint_prod_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint_prod_reducescatter_on_stream(_c_team, <unsigned int *>_c_dest, <const unsigned int *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint_prod_reducescatter_on_stream")
 
@@ -18062,7 +18069,7 @@ cpdef object ulong_prod_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulong_prod_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulong_prod_reducescatter_on_stream(_c_team, <unsigned long *>_c_dest, <const unsigned long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulong_prod_reducescatter_on_stream")
 
@@ -18083,7 +18090,7 @@ cpdef object ulonglong_prod_reducescatter_on_stream(object team, object dest, ob
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_ulonglong_prod_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_ulonglong_prod_reducescatter_on_stream(_c_team, <unsigned long long *>_c_dest, <const unsigned long long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_ulonglong_prod_reducescatter_on_stream")
 
@@ -18104,7 +18111,7 @@ cpdef object int8_prod_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int8_prod_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int8_prod_reducescatter_on_stream(_c_team, <int8_t *>_c_dest, <const int8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int8_prod_reducescatter_on_stream")
 
@@ -18125,7 +18132,7 @@ cpdef object int16_prod_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int16_prod_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int16_prod_reducescatter_on_stream(_c_team, <int16_t *>_c_dest, <const int16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int16_prod_reducescatter_on_stream")
 
@@ -18146,7 +18153,7 @@ cpdef object int32_prod_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int32_prod_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int32_prod_reducescatter_on_stream(_c_team, <int32_t *>_c_dest, <const int32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int32_prod_reducescatter_on_stream")
 
@@ -18167,7 +18174,7 @@ cpdef object int64_prod_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int64_prod_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int64_prod_reducescatter_on_stream(_c_team, <int64_t *>_c_dest, <const int64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int64_prod_reducescatter_on_stream")
 
@@ -18188,7 +18195,7 @@ cpdef object uint8_prod_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint8_prod_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint8_prod_reducescatter_on_stream(_c_team, <uint8_t *>_c_dest, <const uint8_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint8_prod_reducescatter_on_stream")
 
@@ -18209,7 +18216,7 @@ cpdef object uint16_prod_reducescatter_on_stream(object team, object dest, objec
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint16_prod_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint16_prod_reducescatter_on_stream(_c_team, <uint16_t *>_c_dest, <const uint16_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint16_prod_reducescatter_on_stream")
 
@@ -18230,7 +18237,7 @@ cpdef object uint32_prod_reducescatter_on_stream(object team, object dest, objec
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint32_prod_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint32_prod_reducescatter_on_stream(_c_team, <uint32_t *>_c_dest, <const uint32_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint32_prod_reducescatter_on_stream")
 
@@ -18251,7 +18258,7 @@ cpdef object uint64_prod_reducescatter_on_stream(object team, object dest, objec
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_uint64_prod_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_uint64_prod_reducescatter_on_stream(_c_team, <uint64_t *>_c_dest, <const uint64_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_uint64_prod_reducescatter_on_stream")
 
@@ -18272,7 +18279,7 @@ cpdef object size_prod_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_size_prod_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_size_prod_reducescatter_on_stream(_c_team, <size_t *>_c_dest, <const size_t *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_size_prod_reducescatter_on_stream")
 
@@ -18293,7 +18300,7 @@ cpdef object char_prod_reducescatter_on_stream(object team, object dest, object 
     _c_src = _characters(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_char_prod_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_char_prod_reducescatter_on_stream(_c_team, <char *>_c_dest, <const char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_char_prod_reducescatter_on_stream")
 
@@ -18314,7 +18321,7 @@ cpdef object schar_prod_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_schar_prod_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_schar_prod_reducescatter_on_stream(_c_team, <signed char *>_c_dest, <const signed char *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_schar_prod_reducescatter_on_stream")
 
@@ -18335,7 +18342,7 @@ cpdef object short_prod_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_short_prod_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_short_prod_reducescatter_on_stream(_c_team, <short *>_c_dest, <const short *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_short_prod_reducescatter_on_stream")
 
@@ -18356,7 +18363,7 @@ cpdef object int_prod_reducescatter_on_stream(object team, object dest, object s
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_int_prod_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_int_prod_reducescatter_on_stream(_c_team, <int *>_c_dest, <const int *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_int_prod_reducescatter_on_stream")
 
@@ -18377,7 +18384,7 @@ cpdef object long_prod_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_long_prod_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_long_prod_reducescatter_on_stream(_c_team, <long *>_c_dest, <const long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_long_prod_reducescatter_on_stream")
 
@@ -18398,7 +18405,7 @@ cpdef object longlong_prod_reducescatter_on_stream(object team, object dest, obj
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_longlong_prod_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_longlong_prod_reducescatter_on_stream(_c_team, <long long *>_c_dest, <const long long *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_longlong_prod_reducescatter_on_stream")
 
@@ -18419,7 +18426,7 @@ cpdef object bfloat16_prod_reducescatter_on_stream(object team, object dest, obj
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_bfloat16_prod_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_bfloat16_prod_reducescatter_on_stream(_c_team, <_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_bfloat16_prod_reducescatter_on_stream")
 
@@ -18440,7 +18447,7 @@ cpdef object half_prod_reducescatter_on_stream(object team, object dest, object 
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_half_prod_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_half_prod_reducescatter_on_stream(_c_team, <_cy.half *>_c_dest, <const _cy.half *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_half_prod_reducescatter_on_stream")
 
@@ -18461,7 +18468,7 @@ cpdef object float_prod_reducescatter_on_stream(object team, object dest, object
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_float_prod_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_float_prod_reducescatter_on_stream(_c_team, <float *>_c_dest, <const float *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_float_prod_reducescatter_on_stream")
 
@@ -18482,7 +18489,7 @@ cpdef object double_prod_reducescatter_on_stream(object team, object dest, objec
     _c_src = _pointer(src)
     _c_stream = _pointer(stream)
     with nogil:
-        _result = _cy.nvshmemx_double_prod_reducescatter_on_stream(_c_team, _c_dest, _c_src, nreduce, _c_stream)
+        _result = _cy.nvshmemx_double_prod_reducescatter_on_stream(_c_team, <double *>_c_dest, <const double *>_c_src, nreduce, <_cy.cudaStream_t>_c_stream)
     if _result:
         _fail(_result, "nvshmemx_double_prod_reducescatter_on_stream")
 
@@ -18494,7 +18501,7 @@ cpdef object buffer_register(object addr, size_t length):
     addr = _writable(addr, "addr", None, 0)
     _c_addr = _pointer(addr)
     with nogil:
-        _result = _cy.nvshmemx_buffer_register(_c_addr, length)
+        _result = _cy.nvshmemx_buffer_register(<void *>_c_addr, length)
     if _result:
         _fail(_result, "nvshmemx_buffer_register")
 
@@ -18506,7 +18513,7 @@ cpdef object buffer_unregister(object addr):
     addr = _writable(addr, "addr", None, 0)
     _c_addr = _pointer(addr)
     with nogil:
-        _result = _cy.nvshmemx_buffer_unregister(_c_addr)
+        _result = _cy.nvshmemx_buffer_unregister(<void *>_c_addr)
     if _result:
         _fail(_result, "nvshmemx_buffer_unregister")
 
@@ -18524,7 +18531,7 @@ cpdef object hostlib_init_attr(unsigned int flags, object attr):
     attr = _writable(attr, "attr", _c_nvshmemx_init_attr_v1, 0)
     _c_attr = _pointer(attr)
     with nogil:
-        _result = _cy.nvshmemx_hostlib_init_attr(flags, _c_attr)
+        _result = _cy.nvshmemx_hostlib_init_attr(flags, <_cy.nvshmemx_init_attr_t *>_c_attr)
     if _result:
         _fail(_result, "nvshmemx_hostlib_init_attr")
 
@@ -18545,7 +18552,7 @@ cpdef object set_attr_uniqueid_args(int myrank, int nranks, object uniqueid, obj
     _c_uniqueid = _pointer(uniqueid)
     _c_attr = _pointer(attr)
     with nogil:
-        _result = _cy.nvshmemx_set_attr_uniqueid_args(myrank, nranks, _c_uniqueid, _c_attr)
+        _result = _cy.nvshmemx_set_attr_uniqueid_args(myrank, nranks, <const _cy.nvshmemx_uniqueid_t *>_c_uniqueid, <_cy.nvshmemx_init_attr_t *>_c_attr)
     if _result:
         _fail(_result, "nvshmemx_set_attr_uniqueid_args")
 
@@ -18560,7 +18567,7 @@ cpdef object set_attr_mpi_comm_args(object mpi_comm, object nvshmem_attr):
     _c_mpi_comm = _pointer(mpi_comm)
     _c_nvshmem_attr = _pointer(nvshmem_attr)
     with nogil:
-        _result = _cy.nvshmemx_set_attr_mpi_comm_args(_c_mpi_comm, _c_nvshmem_attr)
+        _result = _cy.nvshmemx_set_attr_mpi_comm_args(<void *>_c_mpi_comm, <_cy.nvshmemx_init_attr_t *>_c_nvshmem_attr)
     if _result:
         _fail(_result, "nvshmemx_set_attr_mpi_comm_args")
 
@@ -18572,7 +18579,7 @@ cpdef object get_uniqueid(object uniqueid):
     uniqueid = _writable(uniqueid, "uniqueid", _c_nvshmemx_uniqueid_v1, 1)
     _c_uniqueid = _pointer(uniqueid)
     with nogil:
-        _result = _cy.nvshmemx_get_uniqueid(_c_uniqueid)
+        _result = _cy.nvshmemx_get_uniqueid(<_cy.nvshmemx_uniqueid_t *>_c_uniqueid)
     if _result:
         _fail(_result, "nvshmemx_get_uniqueid")
 
@@ -18584,7 +18591,7 @@ cpdef object cumodule_init(object module):
     module = _readable(module, "module", None, 0)
     _c_module = _pointer(module)
     with nogil:
-        _result = _cy.nvshmemx_cumodule_init(_c_module)
+        _result = _cy.nvshmemx_cumodule_init(<_cy.CUmodule>_c_module)
     if _result:
         _fail(_result, "nvshmemx_cumodule_init")
 
@@ -18596,7 +18603,7 @@ cpdef object cumodule_finalize(object module):
     module = _readable(module, "module", None, 0)
     _c_module = _pointer(module)
     with nogil:
-        _result = _cy.nvshmemx_cumodule_finalize(_c_module)
+        _result = _cy.nvshmemx_cumodule_finalize(<_cy.CUmodule>_c_module)
     if _result:
         _fail(_result, "nvshmemx_cumodule_finalize")
 
@@ -18608,7 +18615,7 @@ cpdef uintptr_t buffer_register_symmetric(object buf_ptr, size_t size, int flags
     buf_ptr = _writable(buf_ptr, "buf_ptr", None, 0)
     _c_buf_ptr = _pointer(buf_ptr)
     with nogil:
-        _result = <uintptr_t>_cy.nvshmemx_buffer_register_symmetric(_c_buf_ptr, size, flags)
+        _result = <uintptr_t>_cy.nvshmemx_buffer_register_symmetric(<void *>_c_buf_ptr, size, flags)
     return _result
 
 
@@ -18619,7 +18626,7 @@ cpdef object buffer_unregister_symmetric(object mmap_ptr, size_t size):
     mmap_ptr = _writable(mmap_ptr, "mmap_ptr", None, 0)
     _c_mmap_ptr = _pointer(mmap_ptr)
     with nogil:
-        _result = _cy.nvshmemx_buffer_unregister_symmetric(_c_mmap_ptr, size)
+        _result = _cy.nvshmemx_buffer_unregister_symmetric(<void *>_c_mmap_ptr, size)
     if _result:
         _fail(_result, "nvshmemx_buffer_unregister_symmetric")
 
@@ -18631,7 +18638,7 @@ cpdef object culibrary_init(object library):
     library = _readable(library, "library", None, 0)
     _c_library = _pointer(library)
     with nogil:
-        _result = _cy.nvshmemx_culibrary_init(_c_library)
+        _result = _cy.nvshmemx_culibrary_init(<_cy.CUlibrary>_c_library)
     if _result:
         _fail(_result, "nvshmemx_culibrary_init")
 
@@ -18643,7 +18650,7 @@ cpdef object culibrary_finalize(object library):
     library = _readable(library, "library", None, 0)
     _c_library = _pointer(library)
     with nogil:
-        _result = _cy.nvshmemx_culibrary_finalize(_c_library)
+        _result = _cy.nvshmemx_culibrary_finalize(<_cy.CUlibrary>_c_library)
     if _result:
         _fail(_result, "nvshmemx_culibrary_finalize")
 
@@ -18660,7 +18667,7 @@ cpdef object bfloat16_p_on_stream(object dest, object value, int pe, object cstr
     _c_value = _pointer(_ct_addressof(value))
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_bfloat16_p_on_stream(_c_dest, (<_cy.__nv_bfloat16 *>_c_value)[0], pe, _c_cstrm)
+        _cy.nvshmemx_bfloat16_p_on_stream(<_cy.__nv_bfloat16 *>_c_dest, (<_cy.__nv_bfloat16 *>_c_value)[0], pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object half_p_on_stream(object dest, object value, int pe, object cstrm):
@@ -18675,7 +18682,7 @@ cpdef object half_p_on_stream(object dest, object value, int pe, object cstrm):
     _c_value = _pointer(_ct_addressof(value))
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_half_p_on_stream(_c_dest, (<_cy.half *>_c_value)[0], pe, _c_cstrm)
+        _cy.nvshmemx_half_p_on_stream(<_cy.half *>_c_dest, (<_cy.half *>_c_value)[0], pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object float_p_on_stream(object dest, double value, int pe, object cstrm):
@@ -18687,7 +18694,7 @@ cpdef object float_p_on_stream(object dest, double value, int pe, object cstrm):
     _c_dest = _pointer(dest)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_float_p_on_stream(_c_dest, value, pe, _c_cstrm)
+        _cy.nvshmemx_float_p_on_stream(<float *>_c_dest, value, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object double_p_on_stream(object dest, double value, int pe, object cstrm):
@@ -18699,7 +18706,7 @@ cpdef object double_p_on_stream(object dest, double value, int pe, object cstrm)
     _c_dest = _pointer(dest)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_double_p_on_stream(_c_dest, value, pe, _c_cstrm)
+        _cy.nvshmemx_double_p_on_stream(<double *>_c_dest, value, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object char_p_on_stream(object dest, signed char value, int pe, object cstrm):
@@ -18711,7 +18718,7 @@ cpdef object char_p_on_stream(object dest, signed char value, int pe, object cst
     _c_dest = _pointer(dest)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_char_p_on_stream(_c_dest, value, pe, _c_cstrm)
+        _cy.nvshmemx_char_p_on_stream(<char *>_c_dest, value, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object short_p_on_stream(object dest, short value, int pe, object cstrm):
@@ -18723,7 +18730,7 @@ cpdef object short_p_on_stream(object dest, short value, int pe, object cstrm):
     _c_dest = _pointer(dest)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_short_p_on_stream(_c_dest, value, pe, _c_cstrm)
+        _cy.nvshmemx_short_p_on_stream(<short *>_c_dest, value, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object schar_p_on_stream(object dest, signed char value, int pe, object cstrm):
@@ -18735,7 +18742,7 @@ cpdef object schar_p_on_stream(object dest, signed char value, int pe, object cs
     _c_dest = _pointer(dest)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_schar_p_on_stream(_c_dest, value, pe, _c_cstrm)
+        _cy.nvshmemx_schar_p_on_stream(<signed char *>_c_dest, value, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int_p_on_stream(object dest, int value, int pe, object cstrm):
@@ -18747,7 +18754,7 @@ cpdef object int_p_on_stream(object dest, int value, int pe, object cstrm):
     _c_dest = _pointer(dest)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int_p_on_stream(_c_dest, value, pe, _c_cstrm)
+        _cy.nvshmemx_int_p_on_stream(<int *>_c_dest, value, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object long_p_on_stream(object dest, long value, int pe, object cstrm):
@@ -18759,7 +18766,7 @@ cpdef object long_p_on_stream(object dest, long value, int pe, object cstrm):
     _c_dest = _pointer(dest)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_long_p_on_stream(_c_dest, value, pe, _c_cstrm)
+        _cy.nvshmemx_long_p_on_stream(<long *>_c_dest, value, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object longlong_p_on_stream(object dest, long long value, int pe, object cstrm):
@@ -18771,7 +18778,7 @@ cpdef object longlong_p_on_stream(object dest, long long value, int pe, object c
     _c_dest = _pointer(dest)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_longlong_p_on_stream(_c_dest, value, pe, _c_cstrm)
+        _cy.nvshmemx_longlong_p_on_stream(<long long *>_c_dest, value, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uchar_p_on_stream(object dest, unsigned char value, int pe, object cstrm):
@@ -18783,7 +18790,7 @@ cpdef object uchar_p_on_stream(object dest, unsigned char value, int pe, object 
     _c_dest = _pointer(dest)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uchar_p_on_stream(_c_dest, value, pe, _c_cstrm)
+        _cy.nvshmemx_uchar_p_on_stream(<unsigned char *>_c_dest, value, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ushort_p_on_stream(object dest, unsigned short value, int pe, object cstrm):
@@ -18795,7 +18802,7 @@ cpdef object ushort_p_on_stream(object dest, unsigned short value, int pe, objec
     _c_dest = _pointer(dest)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ushort_p_on_stream(_c_dest, value, pe, _c_cstrm)
+        _cy.nvshmemx_ushort_p_on_stream(<unsigned short *>_c_dest, value, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint_p_on_stream(object dest, unsigned int value, int pe, object cstrm):
@@ -18807,7 +18814,7 @@ cpdef object uint_p_on_stream(object dest, unsigned int value, int pe, object cs
     _c_dest = _pointer(dest)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint_p_on_stream(_c_dest, value, pe, _c_cstrm)
+        _cy.nvshmemx_uint_p_on_stream(<unsigned int *>_c_dest, value, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ulong_p_on_stream(object dest, unsigned long value, int pe, object cstrm):
@@ -18819,7 +18826,7 @@ cpdef object ulong_p_on_stream(object dest, unsigned long value, int pe, object 
     _c_dest = _pointer(dest)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ulong_p_on_stream(_c_dest, value, pe, _c_cstrm)
+        _cy.nvshmemx_ulong_p_on_stream(<unsigned long *>_c_dest, value, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ulonglong_p_on_stream(object dest, unsigned long long value, int pe, object cstrm):
@@ -18831,7 +18838,7 @@ cpdef object ulonglong_p_on_stream(object dest, unsigned long long value, int pe
     _c_dest = _pointer(dest)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ulonglong_p_on_stream(_c_dest, value, pe, _c_cstrm)
+        _cy.nvshmemx_ulonglong_p_on_stream(<unsigned long long *>_c_dest, value, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int8_p_on_stream(object dest, int8_t value, int pe, object cstrm):
@@ -18843,7 +18850,7 @@ cpdef object int8_p_on_stream(object dest, int8_t value, int pe, object cstrm):
     _c_dest = _pointer(dest)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int8_p_on_stream(_c_dest, value, pe, _c_cstrm)
+        _cy.nvshmemx_int8_p_on_stream(<int8_t *>_c_dest, value, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int16_p_on_stream(object dest, int16_t value, int pe, object cstrm):
@@ -18855,7 +18862,7 @@ cpdef object int16_p_on_stream(object dest, int16_t value, int pe, object cstrm)
     _c_dest = _pointer(dest)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int16_p_on_stream(_c_dest, value, pe, _c_cstrm)
+        _cy.nvshmemx_int16_p_on_stream(<int16_t *>_c_dest, value, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int32_p_on_stream(object dest, int32_t value, int pe, object cstrm):
@@ -18867,7 +18874,7 @@ cpdef object int32_p_on_stream(object dest, int32_t value, int pe, object cstrm)
     _c_dest = _pointer(dest)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int32_p_on_stream(_c_dest, value, pe, _c_cstrm)
+        _cy.nvshmemx_int32_p_on_stream(<int32_t *>_c_dest, value, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int64_p_on_stream(object dest, int64_t value, int pe, object cstrm):
@@ -18879,7 +18886,7 @@ cpdef object int64_p_on_stream(object dest, int64_t value, int pe, object cstrm)
     _c_dest = _pointer(dest)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int64_p_on_stream(_c_dest, value, pe, _c_cstrm)
+        _cy.nvshmemx_int64_p_on_stream(<int64_t *>_c_dest, value, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint8_p_on_stream(object dest, uint8_t value, int pe, object cstrm):
@@ -18891,7 +18898,7 @@ cpdef object uint8_p_on_stream(object dest, uint8_t value, int pe, object cstrm)
     _c_dest = _pointer(dest)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint8_p_on_stream(_c_dest, value, pe, _c_cstrm)
+        _cy.nvshmemx_uint8_p_on_stream(<uint8_t *>_c_dest, value, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint16_p_on_stream(object dest, uint16_t value, int pe, object cstrm):
@@ -18903,7 +18910,7 @@ cpdef object uint16_p_on_stream(object dest, uint16_t value, int pe, object cstr
     _c_dest = _pointer(dest)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint16_p_on_stream(_c_dest, value, pe, _c_cstrm)
+        _cy.nvshmemx_uint16_p_on_stream(<uint16_t *>_c_dest, value, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint32_p_on_stream(object dest, uint32_t value, int pe, object cstrm):
@@ -18915,7 +18922,7 @@ cpdef object uint32_p_on_stream(object dest, uint32_t value, int pe, object cstr
     _c_dest = _pointer(dest)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint32_p_on_stream(_c_dest, value, pe, _c_cstrm)
+        _cy.nvshmemx_uint32_p_on_stream(<uint32_t *>_c_dest, value, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint64_p_on_stream(object dest, uint64_t value, int pe, object cstrm):
@@ -18927,7 +18934,7 @@ cpdef object uint64_p_on_stream(object dest, uint64_t value, int pe, object cstr
     _c_dest = _pointer(dest)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint64_p_on_stream(_c_dest, value, pe, _c_cstrm)
+        _cy.nvshmemx_uint64_p_on_stream(<uint64_t *>_c_dest, value, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object size_p_on_stream(object dest, size_t value, int pe, object cstrm):
@@ -18939,7 +18946,7 @@ cpdef object size_p_on_stream(object dest, size_t value, int pe, object cstrm):
     _c_dest = _pointer(dest)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_size_p_on_stream(_c_dest, value, pe, _c_cstrm)
+        _cy.nvshmemx_size_p_on_stream(<size_t *>_c_dest, value, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ptrdiff_p_on_stream(object dest, ptrdiff_t value, int pe, object cstrm):
@@ -18951,7 +18958,7 @@ cpdef object ptrdiff_p_on_stream(object dest, ptrdiff_t value, int pe, object cs
     _c_dest = _pointer(dest)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ptrdiff_p_on_stream(_c_dest, value, pe, _c_cstrm)
+        _cy.nvshmemx_ptrdiff_p_on_stream(<ptrdiff_t *>_c_dest, value, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object bfloat16_put_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -18966,7 +18973,7 @@ cpdef object bfloat16_put_on_stream(object dest, object source, size_t nelems, i
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_bfloat16_put_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_bfloat16_put_on_stream(<_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object half_put_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -18981,7 +18988,7 @@ cpdef object half_put_on_stream(object dest, object source, size_t nelems, int p
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_half_put_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_half_put_on_stream(<_cy.half *>_c_dest, <const _cy.half *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object float_put_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -18996,7 +19003,7 @@ cpdef object float_put_on_stream(object dest, object source, size_t nelems, int 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_float_put_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_float_put_on_stream(<float *>_c_dest, <const float *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object double_put_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19011,7 +19018,7 @@ cpdef object double_put_on_stream(object dest, object source, size_t nelems, int
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_double_put_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_double_put_on_stream(<double *>_c_dest, <const double *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object char_put_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19026,7 +19033,7 @@ cpdef object char_put_on_stream(object dest, object source, size_t nelems, int p
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_char_put_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_char_put_on_stream(<char *>_c_dest, <const char *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object short_put_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19041,7 +19048,7 @@ cpdef object short_put_on_stream(object dest, object source, size_t nelems, int 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_short_put_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_short_put_on_stream(<short *>_c_dest, <const short *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object schar_put_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19056,7 +19063,7 @@ cpdef object schar_put_on_stream(object dest, object source, size_t nelems, int 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_schar_put_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_schar_put_on_stream(<signed char *>_c_dest, <const signed char *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int_put_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19071,7 +19078,7 @@ cpdef object int_put_on_stream(object dest, object source, size_t nelems, int pe
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int_put_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int_put_on_stream(<int *>_c_dest, <const int *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object long_put_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19086,7 +19093,7 @@ cpdef object long_put_on_stream(object dest, object source, size_t nelems, int p
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_long_put_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_long_put_on_stream(<long *>_c_dest, <const long *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object longlong_put_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19101,7 +19108,7 @@ cpdef object longlong_put_on_stream(object dest, object source, size_t nelems, i
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_longlong_put_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_longlong_put_on_stream(<long long *>_c_dest, <const long long *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uchar_put_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19116,7 +19123,7 @@ cpdef object uchar_put_on_stream(object dest, object source, size_t nelems, int 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uchar_put_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uchar_put_on_stream(<unsigned char *>_c_dest, <const unsigned char *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ushort_put_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19131,7 +19138,7 @@ cpdef object ushort_put_on_stream(object dest, object source, size_t nelems, int
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ushort_put_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_ushort_put_on_stream(<unsigned short *>_c_dest, <const unsigned short *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint_put_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19146,7 +19153,7 @@ cpdef object uint_put_on_stream(object dest, object source, size_t nelems, int p
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint_put_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint_put_on_stream(<unsigned int *>_c_dest, <const unsigned int *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ulong_put_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19161,7 +19168,7 @@ cpdef object ulong_put_on_stream(object dest, object source, size_t nelems, int 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ulong_put_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_ulong_put_on_stream(<unsigned long *>_c_dest, <const unsigned long *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ulonglong_put_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19176,7 +19183,7 @@ cpdef object ulonglong_put_on_stream(object dest, object source, size_t nelems, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ulonglong_put_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_ulonglong_put_on_stream(<unsigned long long *>_c_dest, <const unsigned long long *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int8_put_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19191,7 +19198,7 @@ cpdef object int8_put_on_stream(object dest, object source, size_t nelems, int p
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int8_put_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int8_put_on_stream(<int8_t *>_c_dest, <const int8_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int16_put_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19206,7 +19213,7 @@ cpdef object int16_put_on_stream(object dest, object source, size_t nelems, int 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int16_put_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int16_put_on_stream(<int16_t *>_c_dest, <const int16_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int32_put_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19221,7 +19228,7 @@ cpdef object int32_put_on_stream(object dest, object source, size_t nelems, int 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int32_put_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int32_put_on_stream(<int32_t *>_c_dest, <const int32_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int64_put_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19236,7 +19243,7 @@ cpdef object int64_put_on_stream(object dest, object source, size_t nelems, int 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int64_put_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int64_put_on_stream(<int64_t *>_c_dest, <const int64_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint8_put_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19251,7 +19258,7 @@ cpdef object uint8_put_on_stream(object dest, object source, size_t nelems, int 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint8_put_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint8_put_on_stream(<uint8_t *>_c_dest, <const uint8_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint16_put_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19266,7 +19273,7 @@ cpdef object uint16_put_on_stream(object dest, object source, size_t nelems, int
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint16_put_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint16_put_on_stream(<uint16_t *>_c_dest, <const uint16_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint32_put_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19281,7 +19288,7 @@ cpdef object uint32_put_on_stream(object dest, object source, size_t nelems, int
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint32_put_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint32_put_on_stream(<uint32_t *>_c_dest, <const uint32_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint64_put_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19296,7 +19303,7 @@ cpdef object uint64_put_on_stream(object dest, object source, size_t nelems, int
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint64_put_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint64_put_on_stream(<uint64_t *>_c_dest, <const uint64_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object size_put_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19311,7 +19318,7 @@ cpdef object size_put_on_stream(object dest, object source, size_t nelems, int p
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_size_put_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_size_put_on_stream(<size_t *>_c_dest, <const size_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ptrdiff_put_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19326,7 +19333,7 @@ cpdef object ptrdiff_put_on_stream(object dest, object source, size_t nelems, in
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ptrdiff_put_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_ptrdiff_put_on_stream(<ptrdiff_t *>_c_dest, <const ptrdiff_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object put8_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19341,7 +19348,7 @@ cpdef object put8_on_stream(object dest, object source, size_t nelems, int pe, o
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_put8_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_put8_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object put16_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19356,7 +19363,7 @@ cpdef object put16_on_stream(object dest, object source, size_t nelems, int pe, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_put16_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_put16_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object put32_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19371,7 +19378,7 @@ cpdef object put32_on_stream(object dest, object source, size_t nelems, int pe, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_put32_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_put32_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object put64_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19386,7 +19393,7 @@ cpdef object put64_on_stream(object dest, object source, size_t nelems, int pe, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_put64_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_put64_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object put128_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -19401,7 +19408,7 @@ cpdef object put128_on_stream(object dest, object source, size_t nelems, int pe,
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_put128_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_put128_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object putmem_on_stream(object dest, object source, size_t bytes, int pe, object cstrm):
@@ -19416,7 +19423,7 @@ cpdef object putmem_on_stream(object dest, object source, size_t bytes, int pe, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_putmem_on_stream(_c_dest, _c_source, bytes, pe, _c_cstrm)
+        _cy.nvshmemx_putmem_on_stream(<void *>_c_dest, <const void *>_c_source, bytes, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object bfloat16_put_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19434,7 +19441,7 @@ cpdef object bfloat16_put_signal_on_stream(object dest, object source, size_t ne
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_bfloat16_put_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_bfloat16_put_signal_on_stream(<_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object half_put_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19452,7 +19459,7 @@ cpdef object half_put_signal_on_stream(object dest, object source, size_t nelems
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_half_put_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_half_put_signal_on_stream(<_cy.half *>_c_dest, <const _cy.half *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object float_put_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19470,7 +19477,7 @@ cpdef object float_put_signal_on_stream(object dest, object source, size_t nelem
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_float_put_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_float_put_signal_on_stream(<float *>_c_dest, <const float *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object double_put_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19488,7 +19495,7 @@ cpdef object double_put_signal_on_stream(object dest, object source, size_t nele
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_double_put_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_double_put_signal_on_stream(<double *>_c_dest, <const double *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object char_put_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19506,7 +19513,7 @@ cpdef object char_put_signal_on_stream(object dest, object source, size_t nelems
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_char_put_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_char_put_signal_on_stream(<char *>_c_dest, <const char *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object short_put_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19524,7 +19531,7 @@ cpdef object short_put_signal_on_stream(object dest, object source, size_t nelem
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_short_put_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_short_put_signal_on_stream(<short *>_c_dest, <const short *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object schar_put_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19542,7 +19549,7 @@ cpdef object schar_put_signal_on_stream(object dest, object source, size_t nelem
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_schar_put_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_schar_put_signal_on_stream(<signed char *>_c_dest, <const signed char *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int_put_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19560,7 +19567,7 @@ cpdef object int_put_signal_on_stream(object dest, object source, size_t nelems,
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int_put_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_int_put_signal_on_stream(<int *>_c_dest, <const int *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object long_put_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19578,7 +19585,7 @@ cpdef object long_put_signal_on_stream(object dest, object source, size_t nelems
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_long_put_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_long_put_signal_on_stream(<long *>_c_dest, <const long *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object longlong_put_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19596,7 +19603,7 @@ cpdef object longlong_put_signal_on_stream(object dest, object source, size_t ne
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_longlong_put_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_longlong_put_signal_on_stream(<long long *>_c_dest, <const long long *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uchar_put_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19614,7 +19621,7 @@ cpdef object uchar_put_signal_on_stream(object dest, object source, size_t nelem
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uchar_put_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_uchar_put_signal_on_stream(<unsigned char *>_c_dest, <const unsigned char *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ushort_put_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19632,7 +19639,7 @@ cpdef object ushort_put_signal_on_stream(object dest, object source, size_t nele
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ushort_put_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_ushort_put_signal_on_stream(<unsigned short *>_c_dest, <const unsigned short *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint_put_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19650,7 +19657,7 @@ cpdef object uint_put_signal_on_stream(object dest, object source, size_t nelems
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint_put_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_uint_put_signal_on_stream(<unsigned int *>_c_dest, <const unsigned int *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ulong_put_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19668,7 +19675,7 @@ cpdef object ulong_put_signal_on_stream(object dest, object source, size_t nelem
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ulong_put_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_ulong_put_signal_on_stream(<unsigned long *>_c_dest, <const unsigned long *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ulonglong_put_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19686,7 +19693,7 @@ cpdef object ulonglong_put_signal_on_stream(object dest, object source, size_t n
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ulonglong_put_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_ulonglong_put_signal_on_stream(<unsigned long long *>_c_dest, <const unsigned long long *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int8_put_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19704,7 +19711,7 @@ cpdef object int8_put_signal_on_stream(object dest, object source, size_t nelems
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int8_put_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_int8_put_signal_on_stream(<int8_t *>_c_dest, <const int8_t *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int16_put_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19722,7 +19729,7 @@ cpdef object int16_put_signal_on_stream(object dest, object source, size_t nelem
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int16_put_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_int16_put_signal_on_stream(<int16_t *>_c_dest, <const int16_t *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int32_put_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19740,7 +19747,7 @@ cpdef object int32_put_signal_on_stream(object dest, object source, size_t nelem
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int32_put_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_int32_put_signal_on_stream(<int32_t *>_c_dest, <const int32_t *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int64_put_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19758,7 +19765,7 @@ cpdef object int64_put_signal_on_stream(object dest, object source, size_t nelem
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int64_put_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_int64_put_signal_on_stream(<int64_t *>_c_dest, <const int64_t *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint8_put_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19776,7 +19783,7 @@ cpdef object uint8_put_signal_on_stream(object dest, object source, size_t nelem
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint8_put_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_uint8_put_signal_on_stream(<uint8_t *>_c_dest, <const uint8_t *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint16_put_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19794,7 +19801,7 @@ cpdef object uint16_put_signal_on_stream(object dest, object source, size_t nele
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint16_put_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_uint16_put_signal_on_stream(<uint16_t *>_c_dest, <const uint16_t *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint32_put_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19812,7 +19819,7 @@ cpdef object uint32_put_signal_on_stream(object dest, object source, size_t nele
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint32_put_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_uint32_put_signal_on_stream(<uint32_t *>_c_dest, <const uint32_t *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint64_put_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19830,7 +19837,7 @@ cpdef object uint64_put_signal_on_stream(object dest, object source, size_t nele
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint64_put_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_uint64_put_signal_on_stream(<uint64_t *>_c_dest, <const uint64_t *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object size_put_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19848,7 +19855,7 @@ cpdef object size_put_signal_on_stream(object dest, object source, size_t nelems
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_size_put_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_size_put_signal_on_stream(<size_t *>_c_dest, <const size_t *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ptrdiff_put_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19866,7 +19873,7 @@ cpdef object ptrdiff_put_signal_on_stream(object dest, object source, size_t nel
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ptrdiff_put_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_ptrdiff_put_signal_on_stream(<ptrdiff_t *>_c_dest, <const ptrdiff_t *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object put8_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19884,7 +19891,7 @@ cpdef object put8_signal_on_stream(object dest, object source, size_t nelems, ob
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_put8_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_put8_signal_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object put16_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19902,7 +19909,7 @@ cpdef object put16_signal_on_stream(object dest, object source, size_t nelems, o
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_put16_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_put16_signal_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object put32_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19920,7 +19927,7 @@ cpdef object put32_signal_on_stream(object dest, object source, size_t nelems, o
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_put32_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_put32_signal_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object put64_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19938,7 +19945,7 @@ cpdef object put64_signal_on_stream(object dest, object source, size_t nelems, o
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_put64_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_put64_signal_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object put128_signal_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19956,7 +19963,7 @@ cpdef object put128_signal_on_stream(object dest, object source, size_t nelems, 
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_put128_signal_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_put128_signal_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object putmem_signal_on_stream(object dest, object source, size_t bytes, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19974,7 +19981,7 @@ cpdef object putmem_signal_on_stream(object dest, object source, size_t bytes, o
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_putmem_signal_on_stream(_c_dest, _c_source, bytes, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_putmem_signal_on_stream(<void *>_c_dest, <const void *>_c_source, bytes, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object bfloat16_put_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -19992,7 +19999,7 @@ cpdef object bfloat16_put_signal_nbi_on_stream(object dest, object source, size_
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_bfloat16_put_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_bfloat16_put_signal_nbi_on_stream(<_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object half_put_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20010,7 +20017,7 @@ cpdef object half_put_signal_nbi_on_stream(object dest, object source, size_t ne
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_half_put_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_half_put_signal_nbi_on_stream(<_cy.half *>_c_dest, <const _cy.half *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object float_put_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20028,7 +20035,7 @@ cpdef object float_put_signal_nbi_on_stream(object dest, object source, size_t n
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_float_put_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_float_put_signal_nbi_on_stream(<float *>_c_dest, <const float *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object double_put_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20046,7 +20053,7 @@ cpdef object double_put_signal_nbi_on_stream(object dest, object source, size_t 
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_double_put_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_double_put_signal_nbi_on_stream(<double *>_c_dest, <const double *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object char_put_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20064,7 +20071,7 @@ cpdef object char_put_signal_nbi_on_stream(object dest, object source, size_t ne
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_char_put_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_char_put_signal_nbi_on_stream(<char *>_c_dest, <const char *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object short_put_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20082,7 +20089,7 @@ cpdef object short_put_signal_nbi_on_stream(object dest, object source, size_t n
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_short_put_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_short_put_signal_nbi_on_stream(<short *>_c_dest, <const short *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object schar_put_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20100,7 +20107,7 @@ cpdef object schar_put_signal_nbi_on_stream(object dest, object source, size_t n
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_schar_put_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_schar_put_signal_nbi_on_stream(<signed char *>_c_dest, <const signed char *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int_put_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20118,7 +20125,7 @@ cpdef object int_put_signal_nbi_on_stream(object dest, object source, size_t nel
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int_put_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_int_put_signal_nbi_on_stream(<int *>_c_dest, <const int *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object long_put_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20136,7 +20143,7 @@ cpdef object long_put_signal_nbi_on_stream(object dest, object source, size_t ne
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_long_put_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_long_put_signal_nbi_on_stream(<long *>_c_dest, <const long *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object longlong_put_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20154,7 +20161,7 @@ cpdef object longlong_put_signal_nbi_on_stream(object dest, object source, size_
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_longlong_put_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_longlong_put_signal_nbi_on_stream(<long long *>_c_dest, <const long long *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uchar_put_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20172,7 +20179,7 @@ cpdef object uchar_put_signal_nbi_on_stream(object dest, object source, size_t n
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uchar_put_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_uchar_put_signal_nbi_on_stream(<unsigned char *>_c_dest, <const unsigned char *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ushort_put_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20190,7 +20197,7 @@ cpdef object ushort_put_signal_nbi_on_stream(object dest, object source, size_t 
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ushort_put_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_ushort_put_signal_nbi_on_stream(<unsigned short *>_c_dest, <const unsigned short *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint_put_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20208,7 +20215,7 @@ cpdef object uint_put_signal_nbi_on_stream(object dest, object source, size_t ne
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint_put_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_uint_put_signal_nbi_on_stream(<unsigned int *>_c_dest, <const unsigned int *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ulong_put_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20226,7 +20233,7 @@ cpdef object ulong_put_signal_nbi_on_stream(object dest, object source, size_t n
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ulong_put_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_ulong_put_signal_nbi_on_stream(<unsigned long *>_c_dest, <const unsigned long *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ulonglong_put_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20244,7 +20251,7 @@ cpdef object ulonglong_put_signal_nbi_on_stream(object dest, object source, size
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ulonglong_put_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_ulonglong_put_signal_nbi_on_stream(<unsigned long long *>_c_dest, <const unsigned long long *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int8_put_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20262,7 +20269,7 @@ cpdef object int8_put_signal_nbi_on_stream(object dest, object source, size_t ne
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int8_put_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_int8_put_signal_nbi_on_stream(<int8_t *>_c_dest, <const int8_t *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int16_put_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20280,7 +20287,7 @@ cpdef object int16_put_signal_nbi_on_stream(object dest, object source, size_t n
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int16_put_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_int16_put_signal_nbi_on_stream(<int16_t *>_c_dest, <const int16_t *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int32_put_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20298,7 +20305,7 @@ cpdef object int32_put_signal_nbi_on_stream(object dest, object source, size_t n
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int32_put_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_int32_put_signal_nbi_on_stream(<int32_t *>_c_dest, <const int32_t *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int64_put_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20316,7 +20323,7 @@ cpdef object int64_put_signal_nbi_on_stream(object dest, object source, size_t n
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int64_put_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_int64_put_signal_nbi_on_stream(<int64_t *>_c_dest, <const int64_t *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint8_put_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20334,7 +20341,7 @@ cpdef object uint8_put_signal_nbi_on_stream(object dest, object source, size_t n
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint8_put_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_uint8_put_signal_nbi_on_stream(<uint8_t *>_c_dest, <const uint8_t *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint16_put_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20352,7 +20359,7 @@ cpdef object uint16_put_signal_nbi_on_stream(object dest, object source, size_t 
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint16_put_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_uint16_put_signal_nbi_on_stream(<uint16_t *>_c_dest, <const uint16_t *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint32_put_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20370,7 +20377,7 @@ cpdef object uint32_put_signal_nbi_on_stream(object dest, object source, size_t 
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint32_put_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_uint32_put_signal_nbi_on_stream(<uint32_t *>_c_dest, <const uint32_t *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint64_put_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20388,7 +20395,7 @@ cpdef object uint64_put_signal_nbi_on_stream(object dest, object source, size_t 
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint64_put_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_uint64_put_signal_nbi_on_stream(<uint64_t *>_c_dest, <const uint64_t *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object size_put_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20406,7 +20413,7 @@ cpdef object size_put_signal_nbi_on_stream(object dest, object source, size_t ne
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_size_put_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_size_put_signal_nbi_on_stream(<size_t *>_c_dest, <const size_t *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ptrdiff_put_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20424,7 +20431,7 @@ cpdef object ptrdiff_put_signal_nbi_on_stream(object dest, object source, size_t
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ptrdiff_put_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_ptrdiff_put_signal_nbi_on_stream(<ptrdiff_t *>_c_dest, <const ptrdiff_t *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object put8_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20442,7 +20449,7 @@ cpdef object put8_signal_nbi_on_stream(object dest, object source, size_t nelems
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_put8_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_put8_signal_nbi_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object put16_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20460,7 +20467,7 @@ cpdef object put16_signal_nbi_on_stream(object dest, object source, size_t nelem
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_put16_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_put16_signal_nbi_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object put32_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20478,7 +20485,7 @@ cpdef object put32_signal_nbi_on_stream(object dest, object source, size_t nelem
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_put32_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_put32_signal_nbi_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object put64_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20496,7 +20503,7 @@ cpdef object put64_signal_nbi_on_stream(object dest, object source, size_t nelem
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_put64_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_put64_signal_nbi_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object put128_signal_nbi_on_stream(object dest, object source, size_t nelems, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20514,7 +20521,7 @@ cpdef object put128_signal_nbi_on_stream(object dest, object source, size_t nele
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_put128_signal_nbi_on_stream(_c_dest, _c_source, nelems, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_put128_signal_nbi_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object putmem_signal_nbi_on_stream(object dest, object source, size_t bytes, object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -20532,7 +20539,7 @@ cpdef object putmem_signal_nbi_on_stream(object dest, object source, size_t byte
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_putmem_signal_nbi_on_stream(_c_dest, _c_source, bytes, _c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_putmem_signal_nbi_on_stream(<void *>_c_dest, <const void *>_c_source, bytes, <uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object bfloat16_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20547,7 +20554,7 @@ cpdef object bfloat16_iput_on_stream(object dest, object source, ptrdiff_t dst, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_bfloat16_iput_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_bfloat16_iput_on_stream(<_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object half_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20562,7 +20569,7 @@ cpdef object half_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrd
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_half_iput_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_half_iput_on_stream(<_cy.half *>_c_dest, <const _cy.half *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object float_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20577,7 +20584,7 @@ cpdef object float_iput_on_stream(object dest, object source, ptrdiff_t dst, ptr
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_float_iput_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_float_iput_on_stream(<float *>_c_dest, <const float *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object double_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20592,7 +20599,7 @@ cpdef object double_iput_on_stream(object dest, object source, ptrdiff_t dst, pt
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_double_iput_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_double_iput_on_stream(<double *>_c_dest, <const double *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object char_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20607,7 +20614,7 @@ cpdef object char_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrd
     _c_source = _characters(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_char_iput_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_char_iput_on_stream(<char *>_c_dest, <const char *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object short_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20622,7 +20629,7 @@ cpdef object short_iput_on_stream(object dest, object source, ptrdiff_t dst, ptr
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_short_iput_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_short_iput_on_stream(<short *>_c_dest, <const short *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object schar_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20637,7 +20644,7 @@ cpdef object schar_iput_on_stream(object dest, object source, ptrdiff_t dst, ptr
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_schar_iput_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_schar_iput_on_stream(<signed char *>_c_dest, <const signed char *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20652,7 +20659,7 @@ cpdef object int_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrdi
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int_iput_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int_iput_on_stream(<int *>_c_dest, <const int *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object long_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20667,7 +20674,7 @@ cpdef object long_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrd
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_long_iput_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_long_iput_on_stream(<long *>_c_dest, <const long *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object longlong_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20682,7 +20689,7 @@ cpdef object longlong_iput_on_stream(object dest, object source, ptrdiff_t dst, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_longlong_iput_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_longlong_iput_on_stream(<long long *>_c_dest, <const long long *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uchar_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20697,7 +20704,7 @@ cpdef object uchar_iput_on_stream(object dest, object source, ptrdiff_t dst, ptr
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uchar_iput_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uchar_iput_on_stream(<unsigned char *>_c_dest, <const unsigned char *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ushort_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20712,7 +20719,7 @@ cpdef object ushort_iput_on_stream(object dest, object source, ptrdiff_t dst, pt
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ushort_iput_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_ushort_iput_on_stream(<unsigned short *>_c_dest, <const unsigned short *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20727,7 +20734,7 @@ cpdef object uint_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrd
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint_iput_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint_iput_on_stream(<unsigned int *>_c_dest, <const unsigned int *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ulong_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20742,7 +20749,7 @@ cpdef object ulong_iput_on_stream(object dest, object source, ptrdiff_t dst, ptr
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ulong_iput_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_ulong_iput_on_stream(<unsigned long *>_c_dest, <const unsigned long *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ulonglong_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20757,7 +20764,7 @@ cpdef object ulonglong_iput_on_stream(object dest, object source, ptrdiff_t dst,
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ulonglong_iput_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_ulonglong_iput_on_stream(<unsigned long long *>_c_dest, <const unsigned long long *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int8_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20772,7 +20779,7 @@ cpdef object int8_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrd
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int8_iput_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int8_iput_on_stream(<int8_t *>_c_dest, <const int8_t *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int16_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20787,7 +20794,7 @@ cpdef object int16_iput_on_stream(object dest, object source, ptrdiff_t dst, ptr
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int16_iput_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int16_iput_on_stream(<int16_t *>_c_dest, <const int16_t *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int32_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20802,7 +20809,7 @@ cpdef object int32_iput_on_stream(object dest, object source, ptrdiff_t dst, ptr
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int32_iput_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int32_iput_on_stream(<int32_t *>_c_dest, <const int32_t *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int64_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20817,7 +20824,7 @@ cpdef object int64_iput_on_stream(object dest, object source, ptrdiff_t dst, ptr
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int64_iput_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int64_iput_on_stream(<int64_t *>_c_dest, <const int64_t *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint8_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20832,7 +20839,7 @@ cpdef object uint8_iput_on_stream(object dest, object source, ptrdiff_t dst, ptr
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint8_iput_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint8_iput_on_stream(<uint8_t *>_c_dest, <const uint8_t *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint16_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20847,7 +20854,7 @@ cpdef object uint16_iput_on_stream(object dest, object source, ptrdiff_t dst, pt
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint16_iput_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint16_iput_on_stream(<uint16_t *>_c_dest, <const uint16_t *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint32_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20862,7 +20869,7 @@ cpdef object uint32_iput_on_stream(object dest, object source, ptrdiff_t dst, pt
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint32_iput_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint32_iput_on_stream(<uint32_t *>_c_dest, <const uint32_t *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint64_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20877,7 +20884,7 @@ cpdef object uint64_iput_on_stream(object dest, object source, ptrdiff_t dst, pt
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint64_iput_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint64_iput_on_stream(<uint64_t *>_c_dest, <const uint64_t *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object size_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20892,7 +20899,7 @@ cpdef object size_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrd
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_size_iput_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_size_iput_on_stream(<size_t *>_c_dest, <const size_t *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ptrdiff_iput_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20907,7 +20914,7 @@ cpdef object ptrdiff_iput_on_stream(object dest, object source, ptrdiff_t dst, p
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ptrdiff_iput_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_ptrdiff_iput_on_stream(<ptrdiff_t *>_c_dest, <const ptrdiff_t *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object iput8_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20922,7 +20929,7 @@ cpdef object iput8_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_iput8_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_iput8_on_stream(<void *>_c_dest, <const void *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object iput16_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20937,7 +20944,7 @@ cpdef object iput16_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_iput16_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_iput16_on_stream(<void *>_c_dest, <const void *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object iput32_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20952,7 +20959,7 @@ cpdef object iput32_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_iput32_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_iput32_on_stream(<void *>_c_dest, <const void *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object iput64_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20967,7 +20974,7 @@ cpdef object iput64_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_iput64_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_iput64_on_stream(<void *>_c_dest, <const void *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object iput128_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -20982,7 +20989,7 @@ cpdef object iput128_on_stream(object dest, object source, ptrdiff_t dst, ptrdif
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_iput128_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_iput128_on_stream(<void *>_c_dest, <const void *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object bfloat16_put_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -20997,7 +21004,7 @@ cpdef object bfloat16_put_nbi_on_stream(object dest, object source, size_t nelem
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_bfloat16_put_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_bfloat16_put_nbi_on_stream(<_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object half_put_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21012,7 +21019,7 @@ cpdef object half_put_nbi_on_stream(object dest, object source, size_t nelems, i
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_half_put_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_half_put_nbi_on_stream(<_cy.half *>_c_dest, <const _cy.half *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object float_put_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21027,7 +21034,7 @@ cpdef object float_put_nbi_on_stream(object dest, object source, size_t nelems, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_float_put_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_float_put_nbi_on_stream(<float *>_c_dest, <const float *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object double_put_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21042,7 +21049,7 @@ cpdef object double_put_nbi_on_stream(object dest, object source, size_t nelems,
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_double_put_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_double_put_nbi_on_stream(<double *>_c_dest, <const double *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object char_put_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21057,7 +21064,7 @@ cpdef object char_put_nbi_on_stream(object dest, object source, size_t nelems, i
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_char_put_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_char_put_nbi_on_stream(<char *>_c_dest, <const char *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object short_put_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21072,7 +21079,7 @@ cpdef object short_put_nbi_on_stream(object dest, object source, size_t nelems, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_short_put_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_short_put_nbi_on_stream(<short *>_c_dest, <const short *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object schar_put_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21087,7 +21094,7 @@ cpdef object schar_put_nbi_on_stream(object dest, object source, size_t nelems, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_schar_put_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_schar_put_nbi_on_stream(<signed char *>_c_dest, <const signed char *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int_put_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21102,7 +21109,7 @@ cpdef object int_put_nbi_on_stream(object dest, object source, size_t nelems, in
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int_put_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int_put_nbi_on_stream(<int *>_c_dest, <const int *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object long_put_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21117,7 +21124,7 @@ cpdef object long_put_nbi_on_stream(object dest, object source, size_t nelems, i
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_long_put_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_long_put_nbi_on_stream(<long *>_c_dest, <const long *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object longlong_put_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21132,7 +21139,7 @@ cpdef object longlong_put_nbi_on_stream(object dest, object source, size_t nelem
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_longlong_put_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_longlong_put_nbi_on_stream(<long long *>_c_dest, <const long long *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uchar_put_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21147,7 +21154,7 @@ cpdef object uchar_put_nbi_on_stream(object dest, object source, size_t nelems, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uchar_put_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uchar_put_nbi_on_stream(<unsigned char *>_c_dest, <const unsigned char *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ushort_put_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21162,7 +21169,7 @@ cpdef object ushort_put_nbi_on_stream(object dest, object source, size_t nelems,
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ushort_put_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_ushort_put_nbi_on_stream(<unsigned short *>_c_dest, <const unsigned short *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint_put_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21177,7 +21184,7 @@ cpdef object uint_put_nbi_on_stream(object dest, object source, size_t nelems, i
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint_put_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint_put_nbi_on_stream(<unsigned int *>_c_dest, <const unsigned int *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ulong_put_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21192,7 +21199,7 @@ cpdef object ulong_put_nbi_on_stream(object dest, object source, size_t nelems, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ulong_put_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_ulong_put_nbi_on_stream(<unsigned long *>_c_dest, <const unsigned long *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ulonglong_put_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21207,7 +21214,7 @@ cpdef object ulonglong_put_nbi_on_stream(object dest, object source, size_t nele
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ulonglong_put_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_ulonglong_put_nbi_on_stream(<unsigned long long *>_c_dest, <const unsigned long long *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int8_put_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21222,7 +21229,7 @@ cpdef object int8_put_nbi_on_stream(object dest, object source, size_t nelems, i
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int8_put_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int8_put_nbi_on_stream(<int8_t *>_c_dest, <const int8_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int16_put_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21237,7 +21244,7 @@ cpdef object int16_put_nbi_on_stream(object dest, object source, size_t nelems, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int16_put_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int16_put_nbi_on_stream(<int16_t *>_c_dest, <const int16_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int32_put_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21252,7 +21259,7 @@ cpdef object int32_put_nbi_on_stream(object dest, object source, size_t nelems, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int32_put_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int32_put_nbi_on_stream(<int32_t *>_c_dest, <const int32_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int64_put_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21267,7 +21274,7 @@ cpdef object int64_put_nbi_on_stream(object dest, object source, size_t nelems, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int64_put_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int64_put_nbi_on_stream(<int64_t *>_c_dest, <const int64_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint8_put_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21282,7 +21289,7 @@ cpdef object uint8_put_nbi_on_stream(object dest, object source, size_t nelems, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint8_put_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint8_put_nbi_on_stream(<uint8_t *>_c_dest, <const uint8_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint16_put_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21297,7 +21304,7 @@ cpdef object uint16_put_nbi_on_stream(object dest, object source, size_t nelems,
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint16_put_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint16_put_nbi_on_stream(<uint16_t *>_c_dest, <const uint16_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint32_put_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21312,7 +21319,7 @@ cpdef object uint32_put_nbi_on_stream(object dest, object source, size_t nelems,
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint32_put_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint32_put_nbi_on_stream(<uint32_t *>_c_dest, <const uint32_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint64_put_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21327,7 +21334,7 @@ cpdef object uint64_put_nbi_on_stream(object dest, object source, size_t nelems,
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint64_put_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint64_put_nbi_on_stream(<uint64_t *>_c_dest, <const uint64_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object size_put_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21342,7 +21349,7 @@ cpdef object size_put_nbi_on_stream(object dest, object source, size_t nelems, i
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_size_put_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_size_put_nbi_on_stream(<size_t *>_c_dest, <const size_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ptrdiff_put_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21357,7 +21364,7 @@ cpdef object ptrdiff_put_nbi_on_stream(object dest, object source, size_t nelems
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ptrdiff_put_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_ptrdiff_put_nbi_on_stream(<ptrdiff_t *>_c_dest, <const ptrdiff_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object put8_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21372,7 +21379,7 @@ cpdef object put8_nbi_on_stream(object dest, object source, size_t nelems, int p
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_put8_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_put8_nbi_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object put16_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21387,7 +21394,7 @@ cpdef object put16_nbi_on_stream(object dest, object source, size_t nelems, int 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_put16_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_put16_nbi_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object put32_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21402,7 +21409,7 @@ cpdef object put32_nbi_on_stream(object dest, object source, size_t nelems, int 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_put32_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_put32_nbi_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object put64_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21417,7 +21424,7 @@ cpdef object put64_nbi_on_stream(object dest, object source, size_t nelems, int 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_put64_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_put64_nbi_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object put128_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21432,7 +21439,7 @@ cpdef object put128_nbi_on_stream(object dest, object source, size_t nelems, int
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_put128_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_put128_nbi_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object putmem_nbi_on_stream(object dest, object source, size_t bytes, int pe, object cstrm):
@@ -21447,7 +21454,7 @@ cpdef object putmem_nbi_on_stream(object dest, object source, size_t bytes, int 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_putmem_nbi_on_stream(_c_dest, _c_source, bytes, pe, _c_cstrm)
+        _cy.nvshmemx_putmem_nbi_on_stream(<void *>_c_dest, <const void *>_c_source, bytes, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object bfloat16_g_on_stream(object src, int pe, object cstrm):
@@ -21462,7 +21469,7 @@ cpdef object bfloat16_g_on_stream(object src, int pe, object cstrm):
     _result = _api_NvBfloat16()
     _storage = _pointer(_ct_addressof(_result))
     with nogil:
-        (<_cy.__nv_bfloat16 *>_storage)[0] = _cy.nvshmemx_bfloat16_g_on_stream(_c_src, pe, _c_cstrm)
+        (<_cy.__nv_bfloat16 *>_storage)[0] = _cy.nvshmemx_bfloat16_g_on_stream(<const _cy.__nv_bfloat16 *>_c_src, pe, <_cy.cudaStream_t>_c_cstrm)
     return _result
 
 
@@ -21478,7 +21485,7 @@ cpdef object half_g_on_stream(object src, int pe, object cstrm):
     _result = _api_Half()
     _storage = _pointer(_ct_addressof(_result))
     with nogil:
-        (<_cy.half *>_storage)[0] = _cy.nvshmemx_half_g_on_stream(_c_src, pe, _c_cstrm)
+        (<_cy.half *>_storage)[0] = _cy.nvshmemx_half_g_on_stream(<const _cy.half *>_c_src, pe, <_cy.cudaStream_t>_c_cstrm)
     return _result
 
 
@@ -21492,7 +21499,7 @@ cpdef double float_g_on_stream(object src, int pe, object cstrm) except? -1:
     _c_src = _pointer(src)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _result = _cy.nvshmemx_float_g_on_stream(_c_src, pe, _c_cstrm)
+        _result = _cy.nvshmemx_float_g_on_stream(<const float *>_c_src, pe, <_cy.cudaStream_t>_c_cstrm)
     return _result
 
 
@@ -21506,7 +21513,7 @@ cpdef double double_g_on_stream(object src, int pe, object cstrm) except? -1:
     _c_src = _pointer(src)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _result = _cy.nvshmemx_double_g_on_stream(_c_src, pe, _c_cstrm)
+        _result = _cy.nvshmemx_double_g_on_stream(<const double *>_c_src, pe, <_cy.cudaStream_t>_c_cstrm)
     return _result
 
 
@@ -21520,7 +21527,7 @@ cpdef signed char char_g_on_stream(object src, int pe, object cstrm) except? -1:
     _c_src = _characters(src)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _result = _cy.nvshmemx_char_g_on_stream(_c_src, pe, _c_cstrm)
+        _result = _cy.nvshmemx_char_g_on_stream(<const char *>_c_src, pe, <_cy.cudaStream_t>_c_cstrm)
     return _result
 
 
@@ -21534,7 +21541,7 @@ cpdef short short_g_on_stream(object src, int pe, object cstrm) except? -1:
     _c_src = _pointer(src)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _result = _cy.nvshmemx_short_g_on_stream(_c_src, pe, _c_cstrm)
+        _result = _cy.nvshmemx_short_g_on_stream(<const short *>_c_src, pe, <_cy.cudaStream_t>_c_cstrm)
     return _result
 
 
@@ -21548,7 +21555,7 @@ cpdef signed char schar_g_on_stream(object src, int pe, object cstrm) except? -1
     _c_src = _pointer(src)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _result = _cy.nvshmemx_schar_g_on_stream(_c_src, pe, _c_cstrm)
+        _result = _cy.nvshmemx_schar_g_on_stream(<const signed char *>_c_src, pe, <_cy.cudaStream_t>_c_cstrm)
     return _result
 
 
@@ -21562,7 +21569,7 @@ cpdef int int_g_on_stream(object src, int pe, object cstrm) except? -1:
     _c_src = _pointer(src)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _result = _cy.nvshmemx_int_g_on_stream(_c_src, pe, _c_cstrm)
+        _result = _cy.nvshmemx_int_g_on_stream(<const int *>_c_src, pe, <_cy.cudaStream_t>_c_cstrm)
     return _result
 
 
@@ -21576,7 +21583,7 @@ cpdef long long_g_on_stream(object src, int pe, object cstrm) except? -1:
     _c_src = _pointer(src)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _result = _cy.nvshmemx_long_g_on_stream(_c_src, pe, _c_cstrm)
+        _result = _cy.nvshmemx_long_g_on_stream(<const long *>_c_src, pe, <_cy.cudaStream_t>_c_cstrm)
     return _result
 
 
@@ -21590,7 +21597,7 @@ cpdef long long longlong_g_on_stream(object src, int pe, object cstrm) except? -
     _c_src = _pointer(src)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _result = _cy.nvshmemx_longlong_g_on_stream(_c_src, pe, _c_cstrm)
+        _result = _cy.nvshmemx_longlong_g_on_stream(<const long long *>_c_src, pe, <_cy.cudaStream_t>_c_cstrm)
     return _result
 
 
@@ -21604,7 +21611,7 @@ cpdef unsigned char uchar_g_on_stream(object src, int pe, object cstrm) except? 
     _c_src = _pointer(src)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _result = _cy.nvshmemx_uchar_g_on_stream(_c_src, pe, _c_cstrm)
+        _result = _cy.nvshmemx_uchar_g_on_stream(<const unsigned char *>_c_src, pe, <_cy.cudaStream_t>_c_cstrm)
     return _result
 
 
@@ -21618,7 +21625,7 @@ cpdef unsigned short ushort_g_on_stream(object src, int pe, object cstrm) except
     _c_src = _pointer(src)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _result = _cy.nvshmemx_ushort_g_on_stream(_c_src, pe, _c_cstrm)
+        _result = _cy.nvshmemx_ushort_g_on_stream(<const unsigned short *>_c_src, pe, <_cy.cudaStream_t>_c_cstrm)
     return _result
 
 
@@ -21632,7 +21639,7 @@ cpdef unsigned int uint_g_on_stream(object src, int pe, object cstrm) except? -1
     _c_src = _pointer(src)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _result = _cy.nvshmemx_uint_g_on_stream(_c_src, pe, _c_cstrm)
+        _result = _cy.nvshmemx_uint_g_on_stream(<const unsigned int *>_c_src, pe, <_cy.cudaStream_t>_c_cstrm)
     return _result
 
 
@@ -21646,7 +21653,7 @@ cpdef unsigned long ulong_g_on_stream(object src, int pe, object cstrm) except? 
     _c_src = _pointer(src)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _result = _cy.nvshmemx_ulong_g_on_stream(_c_src, pe, _c_cstrm)
+        _result = _cy.nvshmemx_ulong_g_on_stream(<const unsigned long *>_c_src, pe, <_cy.cudaStream_t>_c_cstrm)
     return _result
 
 
@@ -21660,7 +21667,7 @@ cpdef unsigned long long ulonglong_g_on_stream(object src, int pe, object cstrm)
     _c_src = _pointer(src)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _result = _cy.nvshmemx_ulonglong_g_on_stream(_c_src, pe, _c_cstrm)
+        _result = _cy.nvshmemx_ulonglong_g_on_stream(<const unsigned long long *>_c_src, pe, <_cy.cudaStream_t>_c_cstrm)
     return _result
 
 
@@ -21674,7 +21681,7 @@ cpdef int8_t int8_g_on_stream(object src, int pe, object cstrm) except? -1:
     _c_src = _pointer(src)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _result = _cy.nvshmemx_int8_g_on_stream(_c_src, pe, _c_cstrm)
+        _result = _cy.nvshmemx_int8_g_on_stream(<const int8_t *>_c_src, pe, <_cy.cudaStream_t>_c_cstrm)
     return _result
 
 
@@ -21688,7 +21695,7 @@ cpdef int16_t int16_g_on_stream(object src, int pe, object cstrm) except? -1:
     _c_src = _pointer(src)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _result = _cy.nvshmemx_int16_g_on_stream(_c_src, pe, _c_cstrm)
+        _result = _cy.nvshmemx_int16_g_on_stream(<const int16_t *>_c_src, pe, <_cy.cudaStream_t>_c_cstrm)
     return _result
 
 
@@ -21702,7 +21709,7 @@ cpdef int32_t int32_g_on_stream(object src, int pe, object cstrm) except? -1:
     _c_src = _pointer(src)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _result = _cy.nvshmemx_int32_g_on_stream(_c_src, pe, _c_cstrm)
+        _result = _cy.nvshmemx_int32_g_on_stream(<const int32_t *>_c_src, pe, <_cy.cudaStream_t>_c_cstrm)
     return _result
 
 
@@ -21716,7 +21723,7 @@ cpdef int64_t int64_g_on_stream(object src, int pe, object cstrm) except? -1:
     _c_src = _pointer(src)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _result = _cy.nvshmemx_int64_g_on_stream(_c_src, pe, _c_cstrm)
+        _result = _cy.nvshmemx_int64_g_on_stream(<const int64_t *>_c_src, pe, <_cy.cudaStream_t>_c_cstrm)
     return _result
 
 
@@ -21730,7 +21737,7 @@ cpdef uint8_t uint8_g_on_stream(object src, int pe, object cstrm) except? -1:
     _c_src = _pointer(src)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _result = _cy.nvshmemx_uint8_g_on_stream(_c_src, pe, _c_cstrm)
+        _result = _cy.nvshmemx_uint8_g_on_stream(<const uint8_t *>_c_src, pe, <_cy.cudaStream_t>_c_cstrm)
     return _result
 
 
@@ -21744,7 +21751,7 @@ cpdef uint16_t uint16_g_on_stream(object src, int pe, object cstrm) except? -1:
     _c_src = _pointer(src)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _result = _cy.nvshmemx_uint16_g_on_stream(_c_src, pe, _c_cstrm)
+        _result = _cy.nvshmemx_uint16_g_on_stream(<const uint16_t *>_c_src, pe, <_cy.cudaStream_t>_c_cstrm)
     return _result
 
 
@@ -21758,7 +21765,7 @@ cpdef uint32_t uint32_g_on_stream(object src, int pe, object cstrm) except? -1:
     _c_src = _pointer(src)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _result = _cy.nvshmemx_uint32_g_on_stream(_c_src, pe, _c_cstrm)
+        _result = _cy.nvshmemx_uint32_g_on_stream(<const uint32_t *>_c_src, pe, <_cy.cudaStream_t>_c_cstrm)
     return _result
 
 
@@ -21772,7 +21779,7 @@ cpdef uint64_t uint64_g_on_stream(object src, int pe, object cstrm) except? -1:
     _c_src = _pointer(src)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _result = _cy.nvshmemx_uint64_g_on_stream(_c_src, pe, _c_cstrm)
+        _result = _cy.nvshmemx_uint64_g_on_stream(<const uint64_t *>_c_src, pe, <_cy.cudaStream_t>_c_cstrm)
     return _result
 
 
@@ -21786,7 +21793,7 @@ cpdef size_t size_g_on_stream(object src, int pe, object cstrm) except? -1:
     _c_src = _pointer(src)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _result = _cy.nvshmemx_size_g_on_stream(_c_src, pe, _c_cstrm)
+        _result = _cy.nvshmemx_size_g_on_stream(<const size_t *>_c_src, pe, <_cy.cudaStream_t>_c_cstrm)
     return _result
 
 
@@ -21800,7 +21807,7 @@ cpdef ptrdiff_t ptrdiff_g_on_stream(object src, int pe, object cstrm) except? -1
     _c_src = _pointer(src)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _result = _cy.nvshmemx_ptrdiff_g_on_stream(_c_src, pe, _c_cstrm)
+        _result = _cy.nvshmemx_ptrdiff_g_on_stream(<const ptrdiff_t *>_c_src, pe, <_cy.cudaStream_t>_c_cstrm)
     return _result
 
 
@@ -21816,7 +21823,7 @@ cpdef object bfloat16_get_on_stream(object dest, object source, size_t nelems, i
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_bfloat16_get_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_bfloat16_get_on_stream(<_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object half_get_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21831,7 +21838,7 @@ cpdef object half_get_on_stream(object dest, object source, size_t nelems, int p
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_half_get_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_half_get_on_stream(<_cy.half *>_c_dest, <const _cy.half *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object float_get_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21846,7 +21853,7 @@ cpdef object float_get_on_stream(object dest, object source, size_t nelems, int 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_float_get_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_float_get_on_stream(<float *>_c_dest, <const float *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object double_get_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21861,7 +21868,7 @@ cpdef object double_get_on_stream(object dest, object source, size_t nelems, int
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_double_get_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_double_get_on_stream(<double *>_c_dest, <const double *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object char_get_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21876,7 +21883,7 @@ cpdef object char_get_on_stream(object dest, object source, size_t nelems, int p
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_char_get_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_char_get_on_stream(<char *>_c_dest, <const char *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object short_get_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21891,7 +21898,7 @@ cpdef object short_get_on_stream(object dest, object source, size_t nelems, int 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_short_get_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_short_get_on_stream(<short *>_c_dest, <const short *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object schar_get_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21906,7 +21913,7 @@ cpdef object schar_get_on_stream(object dest, object source, size_t nelems, int 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_schar_get_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_schar_get_on_stream(<signed char *>_c_dest, <const signed char *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int_get_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21921,7 +21928,7 @@ cpdef object int_get_on_stream(object dest, object source, size_t nelems, int pe
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int_get_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int_get_on_stream(<int *>_c_dest, <const int *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object long_get_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21936,7 +21943,7 @@ cpdef object long_get_on_stream(object dest, object source, size_t nelems, int p
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_long_get_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_long_get_on_stream(<long *>_c_dest, <const long *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object longlong_get_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21951,7 +21958,7 @@ cpdef object longlong_get_on_stream(object dest, object source, size_t nelems, i
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_longlong_get_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_longlong_get_on_stream(<long long *>_c_dest, <const long long *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uchar_get_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21966,7 +21973,7 @@ cpdef object uchar_get_on_stream(object dest, object source, size_t nelems, int 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uchar_get_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uchar_get_on_stream(<unsigned char *>_c_dest, <const unsigned char *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ushort_get_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21981,7 +21988,7 @@ cpdef object ushort_get_on_stream(object dest, object source, size_t nelems, int
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ushort_get_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_ushort_get_on_stream(<unsigned short *>_c_dest, <const unsigned short *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint_get_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -21996,7 +22003,7 @@ cpdef object uint_get_on_stream(object dest, object source, size_t nelems, int p
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint_get_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint_get_on_stream(<unsigned int *>_c_dest, <const unsigned int *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ulong_get_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22011,7 +22018,7 @@ cpdef object ulong_get_on_stream(object dest, object source, size_t nelems, int 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ulong_get_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_ulong_get_on_stream(<unsigned long *>_c_dest, <const unsigned long *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ulonglong_get_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22026,7 +22033,7 @@ cpdef object ulonglong_get_on_stream(object dest, object source, size_t nelems, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ulonglong_get_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_ulonglong_get_on_stream(<unsigned long long *>_c_dest, <const unsigned long long *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int8_get_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22041,7 +22048,7 @@ cpdef object int8_get_on_stream(object dest, object source, size_t nelems, int p
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int8_get_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int8_get_on_stream(<int8_t *>_c_dest, <const int8_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int16_get_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22056,7 +22063,7 @@ cpdef object int16_get_on_stream(object dest, object source, size_t nelems, int 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int16_get_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int16_get_on_stream(<int16_t *>_c_dest, <const int16_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int32_get_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22071,7 +22078,7 @@ cpdef object int32_get_on_stream(object dest, object source, size_t nelems, int 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int32_get_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int32_get_on_stream(<int32_t *>_c_dest, <const int32_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int64_get_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22086,7 +22093,7 @@ cpdef object int64_get_on_stream(object dest, object source, size_t nelems, int 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int64_get_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int64_get_on_stream(<int64_t *>_c_dest, <const int64_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint8_get_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22101,7 +22108,7 @@ cpdef object uint8_get_on_stream(object dest, object source, size_t nelems, int 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint8_get_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint8_get_on_stream(<uint8_t *>_c_dest, <const uint8_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint16_get_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22116,7 +22123,7 @@ cpdef object uint16_get_on_stream(object dest, object source, size_t nelems, int
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint16_get_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint16_get_on_stream(<uint16_t *>_c_dest, <const uint16_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint32_get_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22131,7 +22138,7 @@ cpdef object uint32_get_on_stream(object dest, object source, size_t nelems, int
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint32_get_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint32_get_on_stream(<uint32_t *>_c_dest, <const uint32_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint64_get_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22146,7 +22153,7 @@ cpdef object uint64_get_on_stream(object dest, object source, size_t nelems, int
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint64_get_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint64_get_on_stream(<uint64_t *>_c_dest, <const uint64_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object size_get_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22161,7 +22168,7 @@ cpdef object size_get_on_stream(object dest, object source, size_t nelems, int p
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_size_get_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_size_get_on_stream(<size_t *>_c_dest, <const size_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ptrdiff_get_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22176,7 +22183,7 @@ cpdef object ptrdiff_get_on_stream(object dest, object source, size_t nelems, in
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ptrdiff_get_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_ptrdiff_get_on_stream(<ptrdiff_t *>_c_dest, <const ptrdiff_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object bfloat16_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22191,7 +22198,7 @@ cpdef object bfloat16_iget_on_stream(object dest, object source, ptrdiff_t dst, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_bfloat16_iget_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_bfloat16_iget_on_stream(<_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object half_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22206,7 +22213,7 @@ cpdef object half_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrd
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_half_iget_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_half_iget_on_stream(<_cy.half *>_c_dest, <const _cy.half *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object float_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22221,7 +22228,7 @@ cpdef object float_iget_on_stream(object dest, object source, ptrdiff_t dst, ptr
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_float_iget_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_float_iget_on_stream(<float *>_c_dest, <const float *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object double_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22236,7 +22243,7 @@ cpdef object double_iget_on_stream(object dest, object source, ptrdiff_t dst, pt
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_double_iget_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_double_iget_on_stream(<double *>_c_dest, <const double *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object char_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22251,7 +22258,7 @@ cpdef object char_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrd
     _c_source = _characters(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_char_iget_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_char_iget_on_stream(<char *>_c_dest, <const char *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object short_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22266,7 +22273,7 @@ cpdef object short_iget_on_stream(object dest, object source, ptrdiff_t dst, ptr
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_short_iget_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_short_iget_on_stream(<short *>_c_dest, <const short *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object schar_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22281,7 +22288,7 @@ cpdef object schar_iget_on_stream(object dest, object source, ptrdiff_t dst, ptr
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_schar_iget_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_schar_iget_on_stream(<signed char *>_c_dest, <const signed char *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22296,7 +22303,7 @@ cpdef object int_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrdi
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int_iget_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int_iget_on_stream(<int *>_c_dest, <const int *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object long_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22311,7 +22318,7 @@ cpdef object long_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrd
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_long_iget_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_long_iget_on_stream(<long *>_c_dest, <const long *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object longlong_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22326,7 +22333,7 @@ cpdef object longlong_iget_on_stream(object dest, object source, ptrdiff_t dst, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_longlong_iget_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_longlong_iget_on_stream(<long long *>_c_dest, <const long long *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uchar_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22341,7 +22348,7 @@ cpdef object uchar_iget_on_stream(object dest, object source, ptrdiff_t dst, ptr
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uchar_iget_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uchar_iget_on_stream(<unsigned char *>_c_dest, <const unsigned char *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ushort_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22356,7 +22363,7 @@ cpdef object ushort_iget_on_stream(object dest, object source, ptrdiff_t dst, pt
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ushort_iget_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_ushort_iget_on_stream(<unsigned short *>_c_dest, <const unsigned short *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22371,7 +22378,7 @@ cpdef object uint_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrd
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint_iget_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint_iget_on_stream(<unsigned int *>_c_dest, <const unsigned int *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ulong_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22386,7 +22393,7 @@ cpdef object ulong_iget_on_stream(object dest, object source, ptrdiff_t dst, ptr
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ulong_iget_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_ulong_iget_on_stream(<unsigned long *>_c_dest, <const unsigned long *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ulonglong_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22401,7 +22408,7 @@ cpdef object ulonglong_iget_on_stream(object dest, object source, ptrdiff_t dst,
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ulonglong_iget_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_ulonglong_iget_on_stream(<unsigned long long *>_c_dest, <const unsigned long long *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int8_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22416,7 +22423,7 @@ cpdef object int8_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrd
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int8_iget_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int8_iget_on_stream(<int8_t *>_c_dest, <const int8_t *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int16_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22431,7 +22438,7 @@ cpdef object int16_iget_on_stream(object dest, object source, ptrdiff_t dst, ptr
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int16_iget_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int16_iget_on_stream(<int16_t *>_c_dest, <const int16_t *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int32_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22446,7 +22453,7 @@ cpdef object int32_iget_on_stream(object dest, object source, ptrdiff_t dst, ptr
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int32_iget_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int32_iget_on_stream(<int32_t *>_c_dest, <const int32_t *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int64_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22461,7 +22468,7 @@ cpdef object int64_iget_on_stream(object dest, object source, ptrdiff_t dst, ptr
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int64_iget_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int64_iget_on_stream(<int64_t *>_c_dest, <const int64_t *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint8_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22476,7 +22483,7 @@ cpdef object uint8_iget_on_stream(object dest, object source, ptrdiff_t dst, ptr
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint8_iget_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint8_iget_on_stream(<uint8_t *>_c_dest, <const uint8_t *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint16_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22491,7 +22498,7 @@ cpdef object uint16_iget_on_stream(object dest, object source, ptrdiff_t dst, pt
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint16_iget_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint16_iget_on_stream(<uint16_t *>_c_dest, <const uint16_t *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint32_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22506,7 +22513,7 @@ cpdef object uint32_iget_on_stream(object dest, object source, ptrdiff_t dst, pt
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint32_iget_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint32_iget_on_stream(<uint32_t *>_c_dest, <const uint32_t *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint64_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22521,7 +22528,7 @@ cpdef object uint64_iget_on_stream(object dest, object source, ptrdiff_t dst, pt
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint64_iget_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint64_iget_on_stream(<uint64_t *>_c_dest, <const uint64_t *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object size_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22536,7 +22543,7 @@ cpdef object size_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrd
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_size_iget_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_size_iget_on_stream(<size_t *>_c_dest, <const size_t *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ptrdiff_iget_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22551,7 +22558,7 @@ cpdef object ptrdiff_iget_on_stream(object dest, object source, ptrdiff_t dst, p
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ptrdiff_iget_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_ptrdiff_iget_on_stream(<ptrdiff_t *>_c_dest, <const ptrdiff_t *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object get8_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22566,7 +22573,7 @@ cpdef object get8_on_stream(object dest, object source, size_t nelems, int pe, o
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_get8_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_get8_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object get16_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22581,7 +22588,7 @@ cpdef object get16_on_stream(object dest, object source, size_t nelems, int pe, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_get16_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_get16_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object get32_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22596,7 +22603,7 @@ cpdef object get32_on_stream(object dest, object source, size_t nelems, int pe, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_get32_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_get32_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object get64_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22611,7 +22618,7 @@ cpdef object get64_on_stream(object dest, object source, size_t nelems, int pe, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_get64_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_get64_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object get128_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22626,7 +22633,7 @@ cpdef object get128_on_stream(object dest, object source, size_t nelems, int pe,
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_get128_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_get128_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object getmem_on_stream(object dest, object source, size_t bytes, int pe, object cstrm):
@@ -22641,7 +22648,7 @@ cpdef object getmem_on_stream(object dest, object source, size_t bytes, int pe, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_getmem_on_stream(_c_dest, _c_source, bytes, pe, _c_cstrm)
+        _cy.nvshmemx_getmem_on_stream(<void *>_c_dest, <const void *>_c_source, bytes, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object iget8_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22656,7 +22663,7 @@ cpdef object iget8_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_iget8_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_iget8_on_stream(<void *>_c_dest, <const void *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object iget16_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22671,7 +22678,7 @@ cpdef object iget16_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_iget16_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_iget16_on_stream(<void *>_c_dest, <const void *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object iget32_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22686,7 +22693,7 @@ cpdef object iget32_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_iget32_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_iget32_on_stream(<void *>_c_dest, <const void *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object iget64_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22701,7 +22708,7 @@ cpdef object iget64_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_iget64_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_iget64_on_stream(<void *>_c_dest, <const void *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object iget128_on_stream(object dest, object source, ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe, object cstrm):
@@ -22716,7 +22723,7 @@ cpdef object iget128_on_stream(object dest, object source, ptrdiff_t dst, ptrdif
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_iget128_on_stream(_c_dest, _c_source, dst, sst, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_iget128_on_stream(<void *>_c_dest, <const void *>_c_source, dst, sst, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object bfloat16_get_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22731,7 +22738,7 @@ cpdef object bfloat16_get_nbi_on_stream(object dest, object source, size_t nelem
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_bfloat16_get_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_bfloat16_get_nbi_on_stream(<_cy.__nv_bfloat16 *>_c_dest, <const _cy.__nv_bfloat16 *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object half_get_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22746,7 +22753,7 @@ cpdef object half_get_nbi_on_stream(object dest, object source, size_t nelems, i
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_half_get_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_half_get_nbi_on_stream(<_cy.half *>_c_dest, <const _cy.half *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object float_get_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22761,7 +22768,7 @@ cpdef object float_get_nbi_on_stream(object dest, object source, size_t nelems, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_float_get_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_float_get_nbi_on_stream(<float *>_c_dest, <const float *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object double_get_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22776,7 +22783,7 @@ cpdef object double_get_nbi_on_stream(object dest, object source, size_t nelems,
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_double_get_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_double_get_nbi_on_stream(<double *>_c_dest, <const double *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object char_get_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22791,7 +22798,7 @@ cpdef object char_get_nbi_on_stream(object dest, object source, size_t nelems, i
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_char_get_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_char_get_nbi_on_stream(<char *>_c_dest, <const char *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object short_get_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22806,7 +22813,7 @@ cpdef object short_get_nbi_on_stream(object dest, object source, size_t nelems, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_short_get_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_short_get_nbi_on_stream(<short *>_c_dest, <const short *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object schar_get_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22821,7 +22828,7 @@ cpdef object schar_get_nbi_on_stream(object dest, object source, size_t nelems, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_schar_get_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_schar_get_nbi_on_stream(<signed char *>_c_dest, <const signed char *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int_get_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22836,7 +22843,7 @@ cpdef object int_get_nbi_on_stream(object dest, object source, size_t nelems, in
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int_get_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int_get_nbi_on_stream(<int *>_c_dest, <const int *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object long_get_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22851,7 +22858,7 @@ cpdef object long_get_nbi_on_stream(object dest, object source, size_t nelems, i
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_long_get_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_long_get_nbi_on_stream(<long *>_c_dest, <const long *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object longlong_get_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22866,7 +22873,7 @@ cpdef object longlong_get_nbi_on_stream(object dest, object source, size_t nelem
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_longlong_get_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_longlong_get_nbi_on_stream(<long long *>_c_dest, <const long long *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uchar_get_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22881,7 +22888,7 @@ cpdef object uchar_get_nbi_on_stream(object dest, object source, size_t nelems, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uchar_get_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uchar_get_nbi_on_stream(<unsigned char *>_c_dest, <const unsigned char *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ushort_get_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22896,7 +22903,7 @@ cpdef object ushort_get_nbi_on_stream(object dest, object source, size_t nelems,
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ushort_get_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_ushort_get_nbi_on_stream(<unsigned short *>_c_dest, <const unsigned short *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint_get_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22911,7 +22918,7 @@ cpdef object uint_get_nbi_on_stream(object dest, object source, size_t nelems, i
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint_get_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint_get_nbi_on_stream(<unsigned int *>_c_dest, <const unsigned int *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ulong_get_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22926,7 +22933,7 @@ cpdef object ulong_get_nbi_on_stream(object dest, object source, size_t nelems, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ulong_get_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_ulong_get_nbi_on_stream(<unsigned long *>_c_dest, <const unsigned long *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ulonglong_get_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22941,7 +22948,7 @@ cpdef object ulonglong_get_nbi_on_stream(object dest, object source, size_t nele
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ulonglong_get_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_ulonglong_get_nbi_on_stream(<unsigned long long *>_c_dest, <const unsigned long long *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int8_get_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22956,7 +22963,7 @@ cpdef object int8_get_nbi_on_stream(object dest, object source, size_t nelems, i
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int8_get_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int8_get_nbi_on_stream(<int8_t *>_c_dest, <const int8_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int16_get_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22971,7 +22978,7 @@ cpdef object int16_get_nbi_on_stream(object dest, object source, size_t nelems, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int16_get_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int16_get_nbi_on_stream(<int16_t *>_c_dest, <const int16_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int32_get_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -22986,7 +22993,7 @@ cpdef object int32_get_nbi_on_stream(object dest, object source, size_t nelems, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int32_get_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int32_get_nbi_on_stream(<int32_t *>_c_dest, <const int32_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object int64_get_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -23001,7 +23008,7 @@ cpdef object int64_get_nbi_on_stream(object dest, object source, size_t nelems, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_int64_get_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_int64_get_nbi_on_stream(<int64_t *>_c_dest, <const int64_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint8_get_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -23016,7 +23023,7 @@ cpdef object uint8_get_nbi_on_stream(object dest, object source, size_t nelems, 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint8_get_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint8_get_nbi_on_stream(<uint8_t *>_c_dest, <const uint8_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint16_get_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -23031,7 +23038,7 @@ cpdef object uint16_get_nbi_on_stream(object dest, object source, size_t nelems,
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint16_get_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint16_get_nbi_on_stream(<uint16_t *>_c_dest, <const uint16_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint32_get_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -23046,7 +23053,7 @@ cpdef object uint32_get_nbi_on_stream(object dest, object source, size_t nelems,
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint32_get_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint32_get_nbi_on_stream(<uint32_t *>_c_dest, <const uint32_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object uint64_get_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -23061,7 +23068,7 @@ cpdef object uint64_get_nbi_on_stream(object dest, object source, size_t nelems,
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_uint64_get_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_uint64_get_nbi_on_stream(<uint64_t *>_c_dest, <const uint64_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object size_get_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -23076,7 +23083,7 @@ cpdef object size_get_nbi_on_stream(object dest, object source, size_t nelems, i
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_size_get_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_size_get_nbi_on_stream(<size_t *>_c_dest, <const size_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object ptrdiff_get_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -23091,7 +23098,7 @@ cpdef object ptrdiff_get_nbi_on_stream(object dest, object source, size_t nelems
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_ptrdiff_get_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_ptrdiff_get_nbi_on_stream(<ptrdiff_t *>_c_dest, <const ptrdiff_t *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object get8_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -23106,7 +23113,7 @@ cpdef object get8_nbi_on_stream(object dest, object source, size_t nelems, int p
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_get8_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_get8_nbi_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object get16_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -23121,7 +23128,7 @@ cpdef object get16_nbi_on_stream(object dest, object source, size_t nelems, int 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_get16_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_get16_nbi_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object get32_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -23136,7 +23143,7 @@ cpdef object get32_nbi_on_stream(object dest, object source, size_t nelems, int 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_get32_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_get32_nbi_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object get64_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -23151,7 +23158,7 @@ cpdef object get64_nbi_on_stream(object dest, object source, size_t nelems, int 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_get64_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_get64_nbi_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object get128_nbi_on_stream(object dest, object source, size_t nelems, int pe, object cstrm):
@@ -23166,7 +23173,7 @@ cpdef object get128_nbi_on_stream(object dest, object source, size_t nelems, int
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_get128_nbi_on_stream(_c_dest, _c_source, nelems, pe, _c_cstrm)
+        _cy.nvshmemx_get128_nbi_on_stream(<void *>_c_dest, <const void *>_c_source, nelems, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object getmem_nbi_on_stream(object dest, object source, size_t bytes, int pe, object cstrm):
@@ -23181,7 +23188,7 @@ cpdef object getmem_nbi_on_stream(object dest, object source, size_t bytes, int 
     _c_source = _pointer(source)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_getmem_nbi_on_stream(_c_dest, _c_source, bytes, pe, _c_cstrm)
+        _cy.nvshmemx_getmem_nbi_on_stream(<void *>_c_dest, <const void *>_c_source, bytes, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object quiet_on_stream(object cstrm):
@@ -23190,7 +23197,7 @@ cpdef object quiet_on_stream(object cstrm):
     cstrm = _readable(cstrm, "cstrm", None, 0)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_quiet_on_stream(_c_cstrm)
+        _cy.nvshmemx_quiet_on_stream(<_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object signal_op_on_stream(object sig_addr, uint64_t signal, int sig_op, int pe, object cstrm):
@@ -23202,7 +23209,7 @@ cpdef object signal_op_on_stream(object sig_addr, uint64_t signal, int sig_op, i
     _c_sig_addr = _pointer(sig_addr)
     _c_cstrm = _pointer(cstrm)
     with nogil:
-        _cy.nvshmemx_signal_op_on_stream(_c_sig_addr, signal, sig_op, pe, _c_cstrm)
+        _cy.nvshmemx_signal_op_on_stream(<uint64_t *>_c_sig_addr, signal, sig_op, pe, <_cy.cudaStream_t>_c_cstrm)
 
 
 cpdef object short_wait_until_on_stream(object ivar, int cmp, short cmp_value, object cstream):
@@ -23214,7 +23221,7 @@ cpdef object short_wait_until_on_stream(object ivar, int cmp, short cmp_value, o
     _c_ivar = _pointer(ivar)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_short_wait_until_on_stream(_c_ivar, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_short_wait_until_on_stream(<short *>_c_ivar, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object int_wait_until_on_stream(object ivar, int cmp, int cmp_value, object cstream):
@@ -23226,7 +23233,7 @@ cpdef object int_wait_until_on_stream(object ivar, int cmp, int cmp_value, objec
     _c_ivar = _pointer(ivar)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_int_wait_until_on_stream(_c_ivar, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_int_wait_until_on_stream(<int *>_c_ivar, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object long_wait_until_on_stream(object ivar, int cmp, long cmp_value, object cstream):
@@ -23238,7 +23245,7 @@ cpdef object long_wait_until_on_stream(object ivar, int cmp, long cmp_value, obj
     _c_ivar = _pointer(ivar)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_long_wait_until_on_stream(_c_ivar, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_long_wait_until_on_stream(<long *>_c_ivar, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object longlong_wait_until_on_stream(object ivar, int cmp, long long cmp_value, object cstream):
@@ -23250,7 +23257,7 @@ cpdef object longlong_wait_until_on_stream(object ivar, int cmp, long long cmp_v
     _c_ivar = _pointer(ivar)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_longlong_wait_until_on_stream(_c_ivar, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_longlong_wait_until_on_stream(<long long *>_c_ivar, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object ushort_wait_until_on_stream(object ivar, int cmp, unsigned short cmp_value, object cstream):
@@ -23262,7 +23269,7 @@ cpdef object ushort_wait_until_on_stream(object ivar, int cmp, unsigned short cm
     _c_ivar = _pointer(ivar)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_ushort_wait_until_on_stream(_c_ivar, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_ushort_wait_until_on_stream(<unsigned short *>_c_ivar, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object uint_wait_until_on_stream(object ivar, int cmp, unsigned int cmp_value, object cstream):
@@ -23274,7 +23281,7 @@ cpdef object uint_wait_until_on_stream(object ivar, int cmp, unsigned int cmp_va
     _c_ivar = _pointer(ivar)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_uint_wait_until_on_stream(_c_ivar, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_uint_wait_until_on_stream(<unsigned int *>_c_ivar, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object ulong_wait_until_on_stream(object ivar, int cmp, unsigned long cmp_value, object cstream):
@@ -23286,7 +23293,7 @@ cpdef object ulong_wait_until_on_stream(object ivar, int cmp, unsigned long cmp_
     _c_ivar = _pointer(ivar)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_ulong_wait_until_on_stream(_c_ivar, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_ulong_wait_until_on_stream(<unsigned long *>_c_ivar, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object ulonglong_wait_until_on_stream(object ivar, int cmp, unsigned long long cmp_value, object cstream):
@@ -23298,7 +23305,7 @@ cpdef object ulonglong_wait_until_on_stream(object ivar, int cmp, unsigned long 
     _c_ivar = _pointer(ivar)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_ulonglong_wait_until_on_stream(_c_ivar, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_ulonglong_wait_until_on_stream(<unsigned long long *>_c_ivar, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object int32_wait_until_on_stream(object ivar, int cmp, int32_t cmp_value, object cstream):
@@ -23310,7 +23317,7 @@ cpdef object int32_wait_until_on_stream(object ivar, int cmp, int32_t cmp_value,
     _c_ivar = _pointer(ivar)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_int32_wait_until_on_stream(_c_ivar, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_int32_wait_until_on_stream(<int32_t *>_c_ivar, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object int64_wait_until_on_stream(object ivar, int cmp, int64_t cmp_value, object cstream):
@@ -23322,7 +23329,7 @@ cpdef object int64_wait_until_on_stream(object ivar, int cmp, int64_t cmp_value,
     _c_ivar = _pointer(ivar)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_int64_wait_until_on_stream(_c_ivar, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_int64_wait_until_on_stream(<int64_t *>_c_ivar, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object uint32_wait_until_on_stream(object ivar, int cmp, uint32_t cmp_value, object cstream):
@@ -23334,7 +23341,7 @@ cpdef object uint32_wait_until_on_stream(object ivar, int cmp, uint32_t cmp_valu
     _c_ivar = _pointer(ivar)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_uint32_wait_until_on_stream(_c_ivar, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_uint32_wait_until_on_stream(<uint32_t *>_c_ivar, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object uint64_wait_until_on_stream(object ivar, int cmp, uint64_t cmp_value, object cstream):
@@ -23346,7 +23353,7 @@ cpdef object uint64_wait_until_on_stream(object ivar, int cmp, uint64_t cmp_valu
     _c_ivar = _pointer(ivar)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_uint64_wait_until_on_stream(_c_ivar, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_uint64_wait_until_on_stream(<uint64_t *>_c_ivar, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object size_wait_until_on_stream(object ivar, int cmp, size_t cmp_value, object cstream):
@@ -23358,7 +23365,7 @@ cpdef object size_wait_until_on_stream(object ivar, int cmp, size_t cmp_value, o
     _c_ivar = _pointer(ivar)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_size_wait_until_on_stream(_c_ivar, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_size_wait_until_on_stream(<size_t *>_c_ivar, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object ptrdiff_wait_until_on_stream(object ivar, int cmp, ptrdiff_t cmp_value, object cstream):
@@ -23370,7 +23377,7 @@ cpdef object ptrdiff_wait_until_on_stream(object ivar, int cmp, ptrdiff_t cmp_va
     _c_ivar = _pointer(ivar)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_ptrdiff_wait_until_on_stream(_c_ivar, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_ptrdiff_wait_until_on_stream(<ptrdiff_t *>_c_ivar, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object short_wait_until_all_on_stream(object ivars, size_t nelems, object status, int cmp, short cmp_value, object cstream):
@@ -23385,7 +23392,7 @@ cpdef object short_wait_until_all_on_stream(object ivars, size_t nelems, object 
     _c_status = _pointer(status)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_short_wait_until_all_on_stream(_c_ivars, nelems, _c_status, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_short_wait_until_all_on_stream(<short *>_c_ivars, nelems, <const int *>_c_status, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object int_wait_until_all_on_stream(object ivars, size_t nelems, object status, int cmp, int cmp_value, object cstream):
@@ -23400,7 +23407,7 @@ cpdef object int_wait_until_all_on_stream(object ivars, size_t nelems, object st
     _c_status = _pointer(status)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_int_wait_until_all_on_stream(_c_ivars, nelems, _c_status, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_int_wait_until_all_on_stream(<int *>_c_ivars, nelems, <const int *>_c_status, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object long_wait_until_all_on_stream(object ivars, size_t nelems, object status, int cmp, long cmp_value, object cstream):
@@ -23415,7 +23422,7 @@ cpdef object long_wait_until_all_on_stream(object ivars, size_t nelems, object s
     _c_status = _pointer(status)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_long_wait_until_all_on_stream(_c_ivars, nelems, _c_status, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_long_wait_until_all_on_stream(<long *>_c_ivars, nelems, <const int *>_c_status, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object longlong_wait_until_all_on_stream(object ivars, size_t nelems, object status, int cmp, long long cmp_value, object cstream):
@@ -23430,7 +23437,7 @@ cpdef object longlong_wait_until_all_on_stream(object ivars, size_t nelems, obje
     _c_status = _pointer(status)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_longlong_wait_until_all_on_stream(_c_ivars, nelems, _c_status, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_longlong_wait_until_all_on_stream(<long long *>_c_ivars, nelems, <const int *>_c_status, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object ushort_wait_until_all_on_stream(object ivars, size_t nelems, object status, int cmp, unsigned short cmp_value, object cstream):
@@ -23445,7 +23452,7 @@ cpdef object ushort_wait_until_all_on_stream(object ivars, size_t nelems, object
     _c_status = _pointer(status)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_ushort_wait_until_all_on_stream(_c_ivars, nelems, _c_status, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_ushort_wait_until_all_on_stream(<unsigned short *>_c_ivars, nelems, <const int *>_c_status, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object uint_wait_until_all_on_stream(object ivars, size_t nelems, object status, int cmp, unsigned int cmp_value, object cstream):
@@ -23460,7 +23467,7 @@ cpdef object uint_wait_until_all_on_stream(object ivars, size_t nelems, object s
     _c_status = _pointer(status)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_uint_wait_until_all_on_stream(_c_ivars, nelems, _c_status, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_uint_wait_until_all_on_stream(<unsigned int *>_c_ivars, nelems, <const int *>_c_status, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object ulong_wait_until_all_on_stream(object ivars, size_t nelems, object status, int cmp, unsigned long cmp_value, object cstream):
@@ -23475,7 +23482,7 @@ cpdef object ulong_wait_until_all_on_stream(object ivars, size_t nelems, object 
     _c_status = _pointer(status)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_ulong_wait_until_all_on_stream(_c_ivars, nelems, _c_status, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_ulong_wait_until_all_on_stream(<unsigned long *>_c_ivars, nelems, <const int *>_c_status, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object ulonglong_wait_until_all_on_stream(object ivars, size_t nelems, object status, int cmp, unsigned long long cmp_value, object cstream):
@@ -23490,7 +23497,7 @@ cpdef object ulonglong_wait_until_all_on_stream(object ivars, size_t nelems, obj
     _c_status = _pointer(status)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_ulonglong_wait_until_all_on_stream(_c_ivars, nelems, _c_status, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_ulonglong_wait_until_all_on_stream(<unsigned long long *>_c_ivars, nelems, <const int *>_c_status, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object int32_wait_until_all_on_stream(object ivars, size_t nelems, object status, int cmp, int32_t cmp_value, object cstream):
@@ -23505,7 +23512,7 @@ cpdef object int32_wait_until_all_on_stream(object ivars, size_t nelems, object 
     _c_status = _pointer(status)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_int32_wait_until_all_on_stream(_c_ivars, nelems, _c_status, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_int32_wait_until_all_on_stream(<int32_t *>_c_ivars, nelems, <const int *>_c_status, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object int64_wait_until_all_on_stream(object ivars, size_t nelems, object status, int cmp, int64_t cmp_value, object cstream):
@@ -23520,7 +23527,7 @@ cpdef object int64_wait_until_all_on_stream(object ivars, size_t nelems, object 
     _c_status = _pointer(status)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_int64_wait_until_all_on_stream(_c_ivars, nelems, _c_status, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_int64_wait_until_all_on_stream(<int64_t *>_c_ivars, nelems, <const int *>_c_status, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object uint32_wait_until_all_on_stream(object ivars, size_t nelems, object status, int cmp, uint32_t cmp_value, object cstream):
@@ -23535,7 +23542,7 @@ cpdef object uint32_wait_until_all_on_stream(object ivars, size_t nelems, object
     _c_status = _pointer(status)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_uint32_wait_until_all_on_stream(_c_ivars, nelems, _c_status, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_uint32_wait_until_all_on_stream(<uint32_t *>_c_ivars, nelems, <const int *>_c_status, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object uint64_wait_until_all_on_stream(object ivars, size_t nelems, object status, int cmp, uint64_t cmp_value, object cstream):
@@ -23550,7 +23557,7 @@ cpdef object uint64_wait_until_all_on_stream(object ivars, size_t nelems, object
     _c_status = _pointer(status)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_uint64_wait_until_all_on_stream(_c_ivars, nelems, _c_status, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_uint64_wait_until_all_on_stream(<uint64_t *>_c_ivars, nelems, <const int *>_c_status, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object size_wait_until_all_on_stream(object ivars, size_t nelems, object status, int cmp, size_t cmp_value, object cstream):
@@ -23565,7 +23572,7 @@ cpdef object size_wait_until_all_on_stream(object ivars, size_t nelems, object s
     _c_status = _pointer(status)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_size_wait_until_all_on_stream(_c_ivars, nelems, _c_status, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_size_wait_until_all_on_stream(<size_t *>_c_ivars, nelems, <const int *>_c_status, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object ptrdiff_wait_until_all_on_stream(object ivars, size_t nelems, object status, int cmp, ptrdiff_t cmp_value, object cstream):
@@ -23580,7 +23587,7 @@ cpdef object ptrdiff_wait_until_all_on_stream(object ivars, size_t nelems, objec
     _c_status = _pointer(status)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_ptrdiff_wait_until_all_on_stream(_c_ivars, nelems, _c_status, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_ptrdiff_wait_until_all_on_stream(<ptrdiff_t *>_c_ivars, nelems, <const int *>_c_status, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object short_wait_until_all_vector_on_stream(object ivars, size_t nelems, object status, int cmp, object cmp_value, object cstream):
@@ -23598,7 +23605,7 @@ cpdef object short_wait_until_all_vector_on_stream(object ivars, size_t nelems, 
     _c_cmp_value = _pointer(cmp_value)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_short_wait_until_all_vector_on_stream(_c_ivars, nelems, _c_status, cmp, _c_cmp_value, _c_cstream)
+        _cy.nvshmemx_short_wait_until_all_vector_on_stream(<short *>_c_ivars, nelems, <const int *>_c_status, cmp, <short *>_c_cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object int_wait_until_all_vector_on_stream(object ivars, size_t nelems, object status, int cmp, object cmp_value, object cstream):
@@ -23616,7 +23623,7 @@ cpdef object int_wait_until_all_vector_on_stream(object ivars, size_t nelems, ob
     _c_cmp_value = _pointer(cmp_value)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_int_wait_until_all_vector_on_stream(_c_ivars, nelems, _c_status, cmp, _c_cmp_value, _c_cstream)
+        _cy.nvshmemx_int_wait_until_all_vector_on_stream(<int *>_c_ivars, nelems, <const int *>_c_status, cmp, <int *>_c_cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object long_wait_until_all_vector_on_stream(object ivars, size_t nelems, object status, int cmp, object cmp_value, object cstream):
@@ -23634,7 +23641,7 @@ cpdef object long_wait_until_all_vector_on_stream(object ivars, size_t nelems, o
     _c_cmp_value = _pointer(cmp_value)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_long_wait_until_all_vector_on_stream(_c_ivars, nelems, _c_status, cmp, _c_cmp_value, _c_cstream)
+        _cy.nvshmemx_long_wait_until_all_vector_on_stream(<long *>_c_ivars, nelems, <const int *>_c_status, cmp, <long *>_c_cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object longlong_wait_until_all_vector_on_stream(object ivars, size_t nelems, object status, int cmp, object cmp_value, object cstream):
@@ -23652,7 +23659,7 @@ cpdef object longlong_wait_until_all_vector_on_stream(object ivars, size_t nelem
     _c_cmp_value = _pointer(cmp_value)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_longlong_wait_until_all_vector_on_stream(_c_ivars, nelems, _c_status, cmp, _c_cmp_value, _c_cstream)
+        _cy.nvshmemx_longlong_wait_until_all_vector_on_stream(<long long *>_c_ivars, nelems, <const int *>_c_status, cmp, <long long *>_c_cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object ushort_wait_until_all_vector_on_stream(object ivars, size_t nelems, object status, int cmp, object cmp_value, object cstream):
@@ -23670,7 +23677,7 @@ cpdef object ushort_wait_until_all_vector_on_stream(object ivars, size_t nelems,
     _c_cmp_value = _pointer(cmp_value)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_ushort_wait_until_all_vector_on_stream(_c_ivars, nelems, _c_status, cmp, _c_cmp_value, _c_cstream)
+        _cy.nvshmemx_ushort_wait_until_all_vector_on_stream(<unsigned short *>_c_ivars, nelems, <const int *>_c_status, cmp, <unsigned short *>_c_cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object uint_wait_until_all_vector_on_stream(object ivars, size_t nelems, object status, int cmp, object cmp_value, object cstream):
@@ -23688,7 +23695,7 @@ cpdef object uint_wait_until_all_vector_on_stream(object ivars, size_t nelems, o
     _c_cmp_value = _pointer(cmp_value)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_uint_wait_until_all_vector_on_stream(_c_ivars, nelems, _c_status, cmp, _c_cmp_value, _c_cstream)
+        _cy.nvshmemx_uint_wait_until_all_vector_on_stream(<unsigned int *>_c_ivars, nelems, <const int *>_c_status, cmp, <unsigned int *>_c_cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object ulong_wait_until_all_vector_on_stream(object ivars, size_t nelems, object status, int cmp, object cmp_value, object cstream):
@@ -23706,7 +23713,7 @@ cpdef object ulong_wait_until_all_vector_on_stream(object ivars, size_t nelems, 
     _c_cmp_value = _pointer(cmp_value)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_ulong_wait_until_all_vector_on_stream(_c_ivars, nelems, _c_status, cmp, _c_cmp_value, _c_cstream)
+        _cy.nvshmemx_ulong_wait_until_all_vector_on_stream(<unsigned long *>_c_ivars, nelems, <const int *>_c_status, cmp, <unsigned long *>_c_cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object ulonglong_wait_until_all_vector_on_stream(object ivars, size_t nelems, object status, int cmp, object cmp_value, object cstream):
@@ -23724,7 +23731,7 @@ cpdef object ulonglong_wait_until_all_vector_on_stream(object ivars, size_t nele
     _c_cmp_value = _pointer(cmp_value)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_ulonglong_wait_until_all_vector_on_stream(_c_ivars, nelems, _c_status, cmp, _c_cmp_value, _c_cstream)
+        _cy.nvshmemx_ulonglong_wait_until_all_vector_on_stream(<unsigned long long *>_c_ivars, nelems, <const int *>_c_status, cmp, <unsigned long long *>_c_cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object int32_wait_until_all_vector_on_stream(object ivars, size_t nelems, object status, int cmp, object cmp_value, object cstream):
@@ -23742,7 +23749,7 @@ cpdef object int32_wait_until_all_vector_on_stream(object ivars, size_t nelems, 
     _c_cmp_value = _pointer(cmp_value)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_int32_wait_until_all_vector_on_stream(_c_ivars, nelems, _c_status, cmp, _c_cmp_value, _c_cstream)
+        _cy.nvshmemx_int32_wait_until_all_vector_on_stream(<int32_t *>_c_ivars, nelems, <const int *>_c_status, cmp, <int32_t *>_c_cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object int64_wait_until_all_vector_on_stream(object ivars, size_t nelems, object status, int cmp, object cmp_value, object cstream):
@@ -23760,7 +23767,7 @@ cpdef object int64_wait_until_all_vector_on_stream(object ivars, size_t nelems, 
     _c_cmp_value = _pointer(cmp_value)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_int64_wait_until_all_vector_on_stream(_c_ivars, nelems, _c_status, cmp, _c_cmp_value, _c_cstream)
+        _cy.nvshmemx_int64_wait_until_all_vector_on_stream(<int64_t *>_c_ivars, nelems, <const int *>_c_status, cmp, <int64_t *>_c_cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object uint32_wait_until_all_vector_on_stream(object ivars, size_t nelems, object status, int cmp, object cmp_value, object cstream):
@@ -23778,7 +23785,7 @@ cpdef object uint32_wait_until_all_vector_on_stream(object ivars, size_t nelems,
     _c_cmp_value = _pointer(cmp_value)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_uint32_wait_until_all_vector_on_stream(_c_ivars, nelems, _c_status, cmp, _c_cmp_value, _c_cstream)
+        _cy.nvshmemx_uint32_wait_until_all_vector_on_stream(<uint32_t *>_c_ivars, nelems, <const int *>_c_status, cmp, <uint32_t *>_c_cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object uint64_wait_until_all_vector_on_stream(object ivars, size_t nelems, object status, int cmp, object cmp_value, object cstream):
@@ -23796,7 +23803,7 @@ cpdef object uint64_wait_until_all_vector_on_stream(object ivars, size_t nelems,
     _c_cmp_value = _pointer(cmp_value)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_uint64_wait_until_all_vector_on_stream(_c_ivars, nelems, _c_status, cmp, _c_cmp_value, _c_cstream)
+        _cy.nvshmemx_uint64_wait_until_all_vector_on_stream(<uint64_t *>_c_ivars, nelems, <const int *>_c_status, cmp, <uint64_t *>_c_cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object size_wait_until_all_vector_on_stream(object ivars, size_t nelems, object status, int cmp, object cmp_value, object cstream):
@@ -23814,7 +23821,7 @@ cpdef object size_wait_until_all_vector_on_stream(object ivars, size_t nelems, o
     _c_cmp_value = _pointer(cmp_value)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_size_wait_until_all_vector_on_stream(_c_ivars, nelems, _c_status, cmp, _c_cmp_value, _c_cstream)
+        _cy.nvshmemx_size_wait_until_all_vector_on_stream(<size_t *>_c_ivars, nelems, <const int *>_c_status, cmp, <size_t *>_c_cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object ptrdiff_wait_until_all_vector_on_stream(object ivars, size_t nelems, object status, int cmp, object cmp_value, object cstream):
@@ -23832,7 +23839,7 @@ cpdef object ptrdiff_wait_until_all_vector_on_stream(object ivars, size_t nelems
     _c_cmp_value = _pointer(cmp_value)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_ptrdiff_wait_until_all_vector_on_stream(_c_ivars, nelems, _c_status, cmp, _c_cmp_value, _c_cstream)
+        _cy.nvshmemx_ptrdiff_wait_until_all_vector_on_stream(<ptrdiff_t *>_c_ivars, nelems, <const int *>_c_status, cmp, <ptrdiff_t *>_c_cmp_value, <_cy.cudaStream_t>_c_cstream)
 
 
 cpdef object signal_wait_until_on_stream(object sig_addr, int cmp, uint64_t cmp_value, object cstream):
@@ -23844,4 +23851,4 @@ cpdef object signal_wait_until_on_stream(object sig_addr, int cmp, uint64_t cmp_
     _c_sig_addr = _pointer(sig_addr)
     _c_cstream = _pointer(cstream)
     with nogil:
-        _cy.nvshmemx_signal_wait_until_on_stream(_c_sig_addr, cmp, cmp_value, _c_cstream)
+        _cy.nvshmemx_signal_wait_until_on_stream(<uint64_t *>_c_sig_addr, cmp, cmp_value, <_cy.cudaStream_t>_c_cstream)

@@ -52,7 +52,8 @@ class _Comparison:
             if each.library not in ours:
                 self._foreign(each)
         self.pairing.pair_by_name()
-        constants = ConstantComparer(header, self.report)
+        declared = {constant.name for group in binding.groups for constant in group.constants}
+        constants = ConstantComparer(header, declared | {each.symbol for each in binding.variables}, self.report)
         for group in binding.groups:
             constants.compare(group)
         self.report.unchecked += binding.unchecked

@@ -42,6 +42,11 @@ def _kind(item: Item) -> str:
     return type(item).__name__.lower()
 
 
+def _stands_alone(api: Api, item: Item) -> bool:
+    """A record or an enum that a typedef names comes and goes with that typedef."""
+    return " " not in item.name or ("@" not in item.name and api.display_name(item.name) not in api.by_name)
+
+
 class _Changes:
     def __init__(self, old: Api, new: Api) -> None:
         self.old, self.new = old, new
@@ -57,7 +62,7 @@ class _Changes:
                 self._changed(item, after[name])
             elif name in skipped and "no symbol" not in skipped[name].reason and skipped[name].kind != "macro":
                 unchecked.append(Unchecked(name, f"in the new version, {skipped[name].reason}", skipped[name].location))
-            elif "@" not in name:
+            elif _stands_alone(self.old, item):
                 rule = "removed-symbol" if isinstance(item, Function | Variable) else "removed-name"
                 self._add(rule, item, None, f"the {_kind(item)} was removed")
         for each in self.old.skipped:
@@ -66,7 +71,7 @@ class _Changes:
                     Finding("removed-name", "error", each.name, f"the {each.kind} was removed", None, each.location)
                 )
         for name, item in after.items():
-            if name not in before and "@" not in name:
+            if name not in before and _stands_alone(self.new, item):
                 self._add("added", None, item, f"a new {_kind(item)}")
         self.pairing.drain()
         compared = [self._reworded(finding) for finding in self.pairing.report.findings]

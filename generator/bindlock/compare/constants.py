@@ -35,8 +35,10 @@ def _agreement(wants: object, has: object) -> str | None:
 
 
 class ConstantComparer:
-    def __init__(self, header: Api, report: Report) -> None:
-        self.header, self.report = header, report
+    """`declared` has every name that the binding gives a value, in any group."""
+
+    def __init__(self, header: Api, declared: set[str], report: Report) -> None:
+        self.header, self.declared, self.report = header, declared, report
         self.known: dict[str, Constant | Enumerator] = {
             name: member for name, (_, member) in header.enumerators.items()
         }
@@ -151,7 +153,7 @@ class ConstantComparer:
             *(constant.value for constant in strays if group.kind != "module" and constant.value is not None),
         }
         for member in enum.enumerators:
-            if member.value not in values:
+            if member.value not in values and member.name not in self.declared:
                 message = f"the binding lacks this member of {self.header.display_name(enum.name)}"
                 self._add(
                     "missing-enumerator",

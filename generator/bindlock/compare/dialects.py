@@ -3,7 +3,8 @@
 from bindlock.compare.values import in_c
 from bindlock.ir.api import Api, Types
 from bindlock.ir.binding import Language, bare_name
-from bindlock.ir.types import Signature, Type, Unknown, names_in
+from bindlock.ir.transform import map_type
+from bindlock.ir.types import INT, VOID, VOID_POINTER, Signature, Type, Unknown, names_in
 from bindlock.lower.ctypes_types import CtypesSpeller
 
 
@@ -33,11 +34,19 @@ class Dialect:
             return self._rust(type, name)
         if self.language != "ctypes":
             return in_c(self.header.types, type, name).replace("(void)", "()") if self.language == "cython" else None
-        speller = CtypesSpeller(self.header.types, self._record_name)
+        speller, type = CtypesSpeller(self.header.types, self._record_name), map_type(type, self._as_people_write)
         if isinstance(type, Signature) and name:
             arguments = ", ".join(speller.spell(parameter.type, "parameter") for parameter in type.parameters)
             return f"argtypes = [{arguments}]; restype = {speller.spell(type.result)}"
         return speller.spell(type, "parameter")
+
+    def _as_people_write(self, type: Type) -> Type:
+        """`c_int` for an enum, and `c_void_p` for a pointer to an opaque record that the binding has no class for."""
+        types = self.header.types
+        if types.enum(type) and types.size(type) == 4:
+            return INT
+        record = types.record(types.pointee(type) or VOID)
+        return VOID_POINTER if record and record.fields is None and record.name not in self.known_as else type
 
     def _rust(self, type: Type, name: str) -> str:
         from bindlock.lower.rust_types import RustSpeller

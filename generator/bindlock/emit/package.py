@@ -46,7 +46,7 @@ def render_package(spec: Spec, package: Package, interface: Interface) -> Render
     preludes = [read_text(path) for path in spec.headers.preludes]
     includes = [_include_name(file, spec.headers) for file in spec.headers.files]
     cy = lower_loader(api, in_cython, names.in_order, module)
-    native = lower_native(interface, names, in_cython, prototypes)
+    native = lower_native(interface, names, in_cython, cy, prototypes)
     output = Output(package.out, banner(module))
     context: dict[str, object] = {
         "banner": output.banner,

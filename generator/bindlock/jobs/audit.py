@@ -160,7 +160,7 @@ def _against(files: dict[Language, list[Path]], reader: Reader) -> Report:
     bindings = [read_binding(language, paths, header) for language, paths in files.items()]
     known = header.by_name.keys() | {each.name for each in header.skipped}
     # A binding may also take from its library what a header next to the library's own declares.
-    if wanted := {name for name in _symbols(bindings) - known if name in reader.reader.index.sites}:
+    if wanted := set(filter(reader.reader.declares, _symbols(bindings) - known - header.enumerators.keys())):
         header = reader.confirmed(also=wanted).reading.api
     report = Report(list(reading.notes))
     unbound: list[set[str]] = []
@@ -173,4 +173,5 @@ def _against(files: dict[Language, list[Path]], reader: Reader) -> Report:
 
 
 def _symbols(bindings: list[Binding]) -> set[str]:
-    return {each.symbol for binding in bindings for each in binding.symbols}
+    members = {c.name for binding in bindings for group in binding.groups if group.kind == "enum" for c in group.constants}
+    return members | {each.symbol for binding in bindings for each in binding.symbols}

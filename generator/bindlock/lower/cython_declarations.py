@@ -45,25 +45,28 @@ def cython_names(api: Api) -> TypeAndValueNames:
 
 
 class CythonSpeller:
-    def __init__(self, api: Api, names: dict[str, str]) -> None:
-        self.api, self.names = api, names
+    """`prefix` qualifies the declared names, for use from another module."""
+
+    def __init__(self, api: Api, names: dict[str, str], prefix: str = "") -> None:
+        self.api, self.names, self.prefix = api, names, prefix
         self.scalars: set[str] = set()
-        self._known: dict[tuple[int, str], tuple[Type, str]] = {}
+        self._known: dict[int, tuple[Type, str]] = {}
 
     def _base(self, type: Scalar | Named) -> str:
         if isinstance(type, Named):
             enum = self.api.by_name[type.name]
-            return (
-                self._base(enum.type) if isinstance(enum, Enum) and not has_type_name(enum) else self.names[type.name]
-            )
+            is_list = isinstance(enum, Enum) and not has_type_name(enum)
+            return self._base(self.api.types.scalar(type) or type) if is_list else self.prefix + self.names[type.name]
         self.scalars.add(type.name)
-        return _BORROWED[type.name][0] if type.name in _BORROWED else type.name.replace("_Complex", "complex")
+        if type.name in _BORROWED:
+            return self.prefix + _BORROWED[type.name][0]
+        return type.name.replace("_Complex", "complex")
 
     def spell(self, type: Type, name: str = "") -> str:
-        known = self._known.get((id(type), ""))
+        known = self._known.get(id(type))
         if known is None:
             text = spell(type, "\0", self._base, parameter_names=False)
-            known = self._known[id(type), ""] = (type, _UNSPOKEN.sub("", text).replace("(void)", "()"))
+            known = self._known[id(type)] = (type, _UNSPOKEN.sub("", text).replace("(void)", "()"))
         return known[1].replace("\0", name) if name else known[1].replace(" \0", "").replace("\0", "")
 
     def parameters(self, signature: Signature, reserved: Collection[str] = CYTHON_KEYWORDS) -> tuple[list[str], str]:

@@ -28,7 +28,10 @@ class Entry(NamedTuple):
 
 @dataclass
 class LoaderModule:
+    """`signatures` has each function's type as `cy.pxd` declares it."""
+
     standalone: Standalone
+    signatures: dict[str, Signature]
     cimports: list[tuple[str, str]] = field(default_factory=list)
     blocks: list[Block] = field(default_factory=list)
     enums: list[list[tuple[str, int]]] = field(default_factory=list)
@@ -73,7 +76,7 @@ def lower_loader(api: Api, names: TypeAndValueNames, ordered: list[Declaration],
     standalone = restater.standalone(ordered)
     speller = CythonSpeller(standalone.api, standalone.names)
     extern = ExternBlock(speller, {}, member_name=lambda name: name.removeprefix(MEMBER_PREFIX))
-    out = LoaderModule(standalone, skipped=skipped)
+    out = LoaderModule(standalone, {d.name: type for _, d, type in callables if isinstance(type, Signature)}, skipped=skipped)
     blocks = extern.blocks([d for d in standalone.api.declarations if d.name in standalone.names])
     enums.append([(name, value) for name, type, value in constants if type == Scalar("int") and isinstance(value, int)])
     for name, type, value in constants:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from bindlock.ir.types import Scalar
 from bindlock.lower.ctypes_module import CtypesNames
+from bindlock.lower.cython_declarations import RESERVED, CythonSpeller
+from bindlock.lower.cython_loader import LoaderModule
 from bindlock.lower.names import TypeAndValueNames
 from bindlock.lower.plan import Argument, Plan, Value
 from bindlock.lower.planner import Interface
@@ -12,6 +14,9 @@ from bindlock.lower.steps import Steps, is_number
 
 # These have a quick path for a plain address in native.pyx.
 _COMPILED_HELPERS = frozenset(("readable", "writable", "handle"))
+# Fine names in Python, which Cython would read as part of a type.
+_TYPE_WORDS = frozenset("void char short int long float double signed unsigned const volatile restrict".split())
+_NOT_FUNCTION_NAMES = _TYPE_WORDS | RESERVED | {"struct", "union", "enum", "inline", "extern", "cython"}
 _C_TYPES = {"_Bool": "bint", "char": "signed char", "wchar_t": "int", "float": "double", "long double": "double"}
 _STORAGE = {"_Bool": "unsigned char", "char": "signed char", "wchar_t": "int"}
 
@@ -39,12 +44,12 @@ class NativeLayer:
 
 
 def lower_native(
-    interface: Interface, names: CtypesNames, cython_names: TypeAndValueNames, prototypes: dict[str, str]
+    interface: Interface, names: CtypesNames, cy_names: TypeAndValueNames, cy: LoaderModule, prototypes: dict[str, str]
 ) -> NativeLayer:
-    lowering = _Lowering(interface, names, cython_names.of, prototypes)
+    lowering = _Lowering(interface, names, cy_names.of, cy, prototypes)
     out = NativeLayer(bool(interface.callbacks))
     for plan in interface.plans.values():
-        if plan.table or plan.keep or not all(map(lowering.compiles, plan.arguments)):
+        if plan.table or plan.keep or plan.name in _NOT_FUNCTION_NAMES or not all(map(lowering.compiles, plan.arguments)):
             out.reused.append(plan.c_name)
         else:
             out.functions.append(lowering.definition(plan))
@@ -66,14 +71,18 @@ class _Passing(NamedTuple):
 
 class _Lowering(Steps):
     def __init__(
-        self, interface: Interface, names: CtypesNames, cy: dict[str, str], prototypes: dict[str, str]
+        self, interface: Interface, names: CtypesNames, cy: dict[str, str], loader: LoaderModule, prototypes: dict[str, str]
     ) -> None:
         super().__init__(interface, names)
         self.cy, self.prototypes = cy, prototypes
+        self.signatures = loader.signatures
+        self.cy_types = CythonSpeller(loader.standalone.api, loader.standalone.names, "_cy.")
         self.objects: dict[str, str] = {}
         self._passings: dict[tuple[int, bool], _Passing] = {}
 
     def compiles(self, argument: Argument) -> bool:
+        if argument.name in _TYPE_WORDS:
+            return False
         return argument.role not in ("callback", "user_data") and self.types.resolve(argument.type) != Scalar("va_list")
 
     def _object(self, expression: str) -> str:
@@ -97,7 +106,7 @@ class _Lowering(Steps):
         assert record
         return f"(<_cy.{self.cy[record.name]} *>{holder})[0]"
 
-    def _passing(self, argument: Argument, optional: bool) -> _Passing:
+    def _passing(self, argument: Argument, optional: bool, cast: str) -> _Passing:
         name, value, role = argument.name, argument.value, argument.role
         cell, boxed = f"_c_{name}", f"object {name}"
         if role in ("out", "inout") and value.form != "record":
@@ -112,7 +121,7 @@ class _Lowering(Steps):
             result: str | None = self.python_value(value, f"{cell} != 0" if value.form == "bool" else cell)
             variable = f"{self._c_type(value, _STORAGE)} {cell}"
             return _Passing(
-                typed if role == "inout" else None, variable, None, f"{cell} = {start}", f"<void *>&{cell}", result
+                typed if role == "inout" else None, variable, None, f"{cell} = {start}", f"{cast}&{cell}", result
             )
         if is_number(argument):
             info = self.types.info(value.type)
@@ -125,7 +134,7 @@ class _Lowering(Steps):
             return _Passing(boxed, f"{self._c_type(value)} {cell}", None, f"{cell} = {name}", cell, None)
         is_object = role == "text" or value.form == "record"
         source = f"_pointer({self._object('_ct.addressof')}({name}))" if is_object else f"_pointer({name})"
-        passed = self._record(value, cell) if role == "value" and value.form == "record" else cell
+        passed = self._record(value, cell) if role == "value" and value.form == "record" else cast + cell
         result = f"{self.helper('text_in')}({name})" if role == "text" else name if role == "out" else None
         assignment = f"{cell} = {f'_characters({name})' if role == 'string' else source}"
         return _Passing(boxed if argument.is_input else None, f"void *{cell}", None, assignment, passed, result)
@@ -133,10 +142,10 @@ class _Lowering(Steps):
     def definition(self, plan: Plan) -> Definition:
         optional = [argument.name for argument in plan.inputs[-2:]] if plan.pair else []
         passings = []
-        for argument in plan.arguments:
+        for argument, parameter in zip(plan.arguments, self.signatures[plan.c_name].parameters, strict=True):
             key = id(argument), argument.name in optional
             if key not in self._passings:
-                self._passings[key] = self._passing(argument, key[1])
+                self._passings[key] = self._passing(argument, key[1], f"<{self.cy_types.spell(parameter.type)}>")
             passings.append(self._passings[key])
         variables = [passing.variable for passing in passings if passing.variable]
         before = (

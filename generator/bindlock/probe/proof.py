@@ -37,13 +37,14 @@ class Proof:
 
 @dataclass(slots=True)
 class _Claim:
-    """One line of C. If it defines data, `expected` is what its bytes must be."""
+    """One line of C. If it defines data, `expected` is what its bytes must be, or `contains` some of them."""
 
     name: str
     member: str | None
     statement: str | Type
     code: str
     expected: bytes | None = None
+    contains: bytes = b""
 
 
 def prove(api: Api, source: str, flags: Sequence[str], compiler: Compiler, macros: Collection[str] = ()) -> Proof:
@@ -65,6 +66,7 @@ def prove(api: Api, source: str, flags: Sequence[str], compiler: Compiler, macro
         lines = ["" if index in failed else line for index, line in enumerate(lines)]
     found = data.values(outcome.output)
     failed |= {index for index, claim in enumerate(claims) if claim.expected not in (None, found.get(index))}
+    failed |= {index for index, claim in enumerate(claims) if claim.contains not in outcome.output}
     disagreements = tuple(_disagreement(api, claims[index]) for index in sorted(failed))
     return Proof(sum(bool(claim.name) for claim in claims) - len(failed), disagreements)
 
@@ -145,6 +147,10 @@ class _Claims:
                 self._data(name, None, statement, "char", f"({name}) != ({name})", b"\1")
             else:
                 self._data(name, None, statement, "double", f"({name})", struct.pack("<d", value))
+        elif isinstance(value, bytes) and self.api.types.pointee(constant.type):
+            # gcc won't look through a pointer at compile time, but it puts the string in the object file.
+            code = f"const void *const bl_string{len(self.claims)} = {name};"
+            self.claims.append(_Claim(name, None, statement, code, contains=value + b"\0"))
         elif isinstance(value, bytes | str):
             size = (len(value) + 1) * (1 if isinstance(value, bytes) else self.api.target.wchar[0])
             self._data(name, None, statement, "char", f"!__builtin_memcmp({name}, {literal(value)}, {size})", b"\1")

@@ -153,7 +153,7 @@ class Evaluator:
         if isinstance(value, bytes | str):
             element = resolved.element if isinstance(resolved, Array) else self.types.pointee(type)
             if element and (found := self.types.info(element)) and (found.size == 1) == isinstance(value, bytes):
-                return operand
+                return operand if isinstance(resolved, Array) else Value(type, value)
         elif isinstance(resolved, Pointer) and isinstance(value, int):
             return Value(type, value % 2**64)
         elif info and info.kind == "bool":

@@ -53,6 +53,10 @@ class HeaderReader:
                 message = "the header gives a C++ default argument; a caller through C must pass it"
                 self.notes.append(Finding("default-argument", "note", name, message, header_location=location))
 
+    def declares(self, name: str) -> bool:
+        """Whether any header does, the library's own or not."""
+        return name in self.index.sites or name in self.index.enumerators or name in self.unit.macros
+
     def read(
         self, leave_out: Filter | None = None, also: Collection[str] = (), refused: dict[str, str] | None = None
     ) -> Reading:
@@ -76,9 +80,10 @@ class _Gathering:
             location = next((place for place in places if place.file in own), None)
             if location or name in self.also:
                 self._ordinary(name, sites, location or places[0])
+        enums = {self.index.enumerators.get(name) for name in self.also}
         for name, tagged in list(self.index.tagged.items()):
             location = self.tokens.location(tagged.start)
-            if location.file in own and "." not in name and self._wants_tagged(name):
+            if name in enums or (location.file in own and "." not in name and self._wants_tagged(name)):
                 self._attempt(name, tagged.keyword, location, partial(self._tagged, name))
         self._macros()
         self._close()

@@ -68,8 +68,8 @@ def ctypes_modules(evaluator: Evaluator) -> dict[str, Module]:
 
     def measure(value: Value, index: int) -> Value:
         type = value.type if isinstance(value, CValue) else type_of(value)
-        declarations.complete(type)
         try:
+            declarations.complete(type)
             return evaluator.binding.types.layout(type)[index]
         except NoLayout as error:
             return Opaque(str(error))

@@ -1,6 +1,7 @@
 """What the binding declares: its libraries' functions and variables, and its records."""
 
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from bindlock.diagnostics import Location, Unchecked
@@ -94,8 +95,10 @@ class Declarations:
         return Parameter(None, Pointer(type.element) if isinstance(type, Array) else type)
 
     def complete(self, type: Type) -> None:
-        """Lay out the record that a type holds by value."""
+        """Lay out the record that a type holds by value. Raises `NoLayout` if the type's size is not known."""
         while isinstance(type, Array):
+            if type.length is None:
+                raise NoLayout("an array's length is only known at run time")
             type = type.element
         if isinstance(type, Named) and type.name in self.records and type.name not in self._building:
             self._building.add(type.name)
@@ -149,7 +152,7 @@ class Declarations:
                 Field(None if is_anonymous else row[0], type, width=width, location=getattr(row, "location", None))
             )
         sizes = [self.binding.types.size(member.type) if member.width else None for member in fields]
-        if any(a and b and a != b for a, b in zip(sizes, sizes[1:], strict=False)):
+        if any(a and b and a != b for a, b in pairwise(sizes)):
             raise NoLayout("ctypes lays out bit-fields of mixed sizes differently from one Python to the next")
         return fields
 

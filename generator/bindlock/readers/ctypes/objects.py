@@ -243,9 +243,9 @@ class Objects:
         """`c_int * 4`, or MISSING if neither is a ctypes type."""
         for element, count in ((left, right), (right, left)):
             if isinstance(element, CType) or (isinstance(element, Class) and element.ctype):
-                if isinstance(count, int) and 0 <= count < 2**48:
-                    return self.derived(Array(self.declarations.type_of(element), count))
-                return run_time("an array's length")
+                # As an argument, an array is a pointer whatever its length.
+                length = count if isinstance(count, int) and 0 <= count < 2**48 else None
+                return self.derived(Array(self.declarations.type_of(element), length))
         return MISSING
 
     def derived(self, type: Type) -> Value:
