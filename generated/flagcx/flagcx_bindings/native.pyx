@@ -62,10 +62,6 @@ cdef void *_pointer(object address) except? NULL:
     return <void *><uintptr_t>address
 
 
-cdef void *_characters(object text) except? NULL:
-    return NULL if text is None else <void *>_bytes_of(text)
-
-
 cdef int _fail(object status, object function) except -1:
     raise _api.FlagcxError(status, function)
 

@@ -54,7 +54,7 @@ def _generated(spec: Spec, options: Options, previous: Lock | None) -> Report:
     report.add(read_back(spec, api, built.interface if built else None))
     if previous and previous.api != api:
         # What the bindings can't show, such as a new enumerator or a `const`.
-        named = {finding.symbol for finding in report.findings}
+        named = {finding.symbol for finding in report.findings if finding.severity == "error"}
         changes = (f for f in changes_between(previous.api, api).findings if f.symbol not in named)
         report.findings += [replace(f, severity="error", rule="not-bound") if f.rule == "added" else f for f in changes]
     report.findings += map(_disagreement, loaded.disagreements)

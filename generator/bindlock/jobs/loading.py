@@ -150,10 +150,10 @@ class _Loader:
             list(self.gaps.values()),
         )
 
-    def _leave_out(self, name: str, symbol: str | None) -> str | None:
-        if self.spec.select.include and not self.include.matches(name):
+    def _leave_out(self, names: list[str], symbol: str | None) -> str | None:
+        if self.spec.select.include and not sum(map(self.include.matches, names)):
             return "the spec doesn't select it"
-        if self.spec.select.exclude and self.exclude.matches(name):
+        if self.spec.select.exclude and sum(map(self.exclude.matches, names)):
             return "the spec excludes it"
         return (
             "the library doesn't export it"

@@ -12,8 +12,8 @@ from bindlock.lower.plan import Argument, Plan, Value
 from bindlock.lower.planner import Interface
 from bindlock.lower.steps import Steps, is_number
 
-# These have a quick path for a plain address in native.pyx.
-_COMPILED_HELPERS = frozenset(("readable", "writable", "handle"))
+# These are in native.pyx itself.
+_COMPILED_HELPERS = frozenset(("readable", "writable", "handle", "pointer", "characters", "fail"))
 # Fine names in Python, which Cython would read as part of a type.
 _TYPE_WORDS = frozenset("void char short int long float double signed unsigned const volatile restrict".split())
 _NOT_FUNCTION_NAMES = _TYPE_WORDS | RESERVED | {"struct", "union", "enum", "inline", "extern", "cython"}
@@ -40,6 +40,7 @@ class NativeLayer:
     has_callbacks: bool
     functions: list[Definition] = field(default_factory=list)
     objects: list[tuple[str, str]] = field(default_factory=list)
+    helpers: set[str] = field(default_factory=set)
     reused: list[str] = field(default_factory=list)
 
 
@@ -55,6 +56,7 @@ def lower_native(
             out.functions.append(lowering.definition(plan))
     helpers = [(f"_{name}", f"{module}.{name}") for module, name in lowering.imports() if name not in _COMPILED_HELPERS]
     out.objects = helpers + sorted(lowering.objects.items())
+    out.helpers = lowering.helpers
     return out
 
 
@@ -133,10 +135,10 @@ class _Lowering(Steps):
         if value.form == "handle" and self.types.scalar(value.type):
             return _Passing(boxed, f"{self._c_type(value)} {cell}", None, f"{cell} = {name}", cell, None)
         is_object = role == "text" or value.form == "record"
-        source = f"_pointer({self._object('_ct.addressof')}({name}))" if is_object else f"_pointer({name})"
+        holder = f"{self._object('_ct.addressof')}({name})" if is_object else name
         passed = self._record(value, cell) if role == "value" and value.form == "record" else cast + cell
         result = f"{self.helper('text_in')}({name})" if role == "text" else name if role == "out" else None
-        assignment = f"{cell} = {f'_characters({name})' if role == 'string' else source}"
+        assignment = f"{cell} = {self.helper('characters' if role == 'string' else 'pointer')}({holder})"
         return _Passing(boxed if argument.is_input else None, f"void *{cell}", None, assignment, passed, result)
 
     def definition(self, plan: Plan) -> Definition:
@@ -166,7 +168,7 @@ class _Lowering(Steps):
             variables.append("void *_storage")
             before += [
                 f"_result = {self.class_of(result.class_name)}()",
-                f"_storage = _pointer({self._object('_ct.addressof')}(_result))",
+                f"_storage = {self.helper('pointer')}({self._object('_ct.addressof')}(_result))",
             ]
             call = f"{self._record(result, '_storage')} = {call}"
         elif result.form != "void":
@@ -198,4 +200,4 @@ class _Lowering(Steps):
         return f"object {plan.name}({', '.join(parameters)})"
 
     def raising(self, plan: Plan) -> str:
-        return super().raising(plan) if plan.detail is not None else f'_fail(_result, "{plan.c_name}")'
+        return super().raising(plan) if plan.detail is not None else f'{self.helper("fail")}(_result, "{plan.c_name}")'

@@ -1,5 +1,6 @@
 """Make the calling plan of every function, table slot and callback type."""
 
+import re
 from dataclasses import dataclass, replace
 
 from bindlock.diagnostics import BindlockError
@@ -14,6 +15,7 @@ from bindlock.lower.vocabulary import RESERVED, HandleClass, Vocabulary
 from bindlock.spec.model import Conventions, Origin, Pair, Rule
 from bindlock.spec.patterns import Patterns
 
+_VERSIONED = re.compile(r"_?v?\d\w*")
 _METHOD_RESERVED = RESERVED | frozenset(("close", "closed", *dir(int)))
 
 
@@ -81,7 +83,7 @@ class _Planner:
                 self.fields[each.name] = {name: callback for name, callback in found.items() if callback}
         # `f`, where the header has `#define f f_v2`, is the name that people know.
         self.aliases = {a.name: a.target for a in self.api.of(Alias)}
-        known_as = {target: name for name, target in self.aliases.items() if target.startswith(name)}
+        known_as = {target: name for name, target in self.aliases.items() if _VERSIONED.fullmatch(target, len(name)) and target.startswith(name)}
         for function in self.api.of(Function):
             c_name = known_as.get(function.name, function.name)
             if self._is_plannable(function.name, function.signature):

@@ -2,11 +2,13 @@
 
 import math
 import operator
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 from pycparser import c_ast
 
+from bindlock import limits
 from bindlock.ir.api import Types
 from bindlock.ir.target import ScalarInfo, sized_integer
 from bindlock.ir.types import CHAR, INT, Array, Pointer, Scalar, Type
@@ -17,6 +19,7 @@ from bindlock.readers.c.tokens import Unsupported, is_word
 NOT_CONSTANT = "it is not a constant expression"
 SIZE = Scalar("size_t")
 
+_PREFIXES = re.compile(rf"(?:(?:[-+~!*&]+|sizeof|\( T\d+ \)) ){{{limits.NESTING}}}")
 _KEYWORDS = {
     "sizeof": "sizeof",
     "__builtin_offsetof": "offsetof",
@@ -96,6 +99,8 @@ class Evaluator:
             else:
                 shape.append(token)
             index += 1
+        if len(shape) > limits.NESTING and _PREFIXES.search(" ".join(shape)):
+            raise tokens.too_deep(end)
         return grammar.expression(" ".join(shape), len(self.type_names))
 
     def literal(self, token: str) -> Value:

@@ -20,8 +20,8 @@ from bindlock.readers.c.scope import Scope, require_plain
 from bindlock.readers.c.tokens import Unsupported
 from bindlock.toolchain import Compiler, Headers
 
-# Given a name and its symbol (None for a type or a macro): the reason to leave it out, if any.
-Filter = Callable[[str, str | None], str | None]
+# Given a declaration's names and its symbol (None for a type or a macro): the reason to leave it out, if any.
+Filter = Callable[[list[str], str | None], str | None]
 
 _FORWARDS = re.compile(r"\(?(\w+)\((.*?)\)\)?")
 
@@ -62,14 +62,21 @@ class HeaderReader:
     ) -> Reading:
         """`also` names declarations to read even if they are not in the library's own headers."""
         scope = Scope(self.unit, self.index, self.target, refused or {})
-        api = _Gathering(scope, self.compiler, leave_out or (lambda name, symbol: None), also).api()
+        api = _Gathering(scope, self.compiler, leave_out or (lambda names, symbol: None), also).api()
         return Reading(api, tuple(self.unit.own), self.unit.macros, self.source, tuple(self.notes))
 
 
 class _Gathering:
     def __init__(self, scope: Scope, compiler: Compiler, leave_out: Filter, also: Collection[str]) -> None:
-        self.scope, self.compiler, self.leave_out, self.also = scope, compiler, leave_out, also
+        self.scope, self.leave_out, self.also = scope, leave_out, also
         self.unit, self.index, self.tokens = scope.unit, scope.index, scope.tokens
+        self.macros = {name: m for name, m in self.unit.macros.items() if m.file in self.unit.own or name in also}
+        constants = [name for name, m in self.macros.items() if m.parameters is None and m.body not in ("", name)]
+        self.expansions = expand(constants, self.unit.macros, compiler)
+        self.renamers: dict[str, list[str]] = {}
+        for name, words in self.expansions.items():
+            if len(words) == 1:
+                self.renamers.setdefault(words[0], []).append(name)
         self.found: dict[str, Declaration] = {}
         self.skipped = {skipped.name: skipped for skipped in self.index.unreadable}
 
@@ -98,7 +105,7 @@ class _Gathering:
         names, body = [name.partition(" ")[2].lstrip("@")], self.index.tagged[name].body
         if body and name.startswith("enum @") and names[0] in self.index.enumerators:
             names = [self.tokens.text[start] for start, _ in self.tokens.split(",", *body)]
-        return None in [self.leave_out(each, None) for each in names]
+        return self.leave_out(names, None) is None
 
     def _attempt(self, name: str, kind: str, location: Location, build: Callable[[], Declaration | None]) -> None:
         try:
@@ -123,7 +130,7 @@ class _Gathering:
         )
 
     def _typedef(self, name: str, sites: list[Site], location: Location) -> Declaration | None:
-        if reason := self.leave_out(name, None):
+        if reason := self.leave_out([name], None):
             raise Unsupported(reason)
         self.scope.typedef(name)
         return self.scope.types.declared.get(name)
@@ -136,7 +143,7 @@ class _Gathering:
             raise Unsupported("it is static inline, so it has no symbol")
         if all("inline" in site.specifiers.storage for site in sites):
             raise Unsupported("it is only defined inline, so it has no symbol")
-        if reason := self.leave_out(name, None if "static" in storage else label or name):
+        if reason := self.leave_out([name, *self.renamers.get(name, ())], None if "static" in storage else label or name):
             raise Unsupported(reason)
         require_plain(name)
         self.scope.positions[name] = sites[0].declarator.position
@@ -166,30 +173,23 @@ class _Gathering:
         return self.unit.renames.get(name)
 
     def _macros(self) -> None:
-        constants = []
-        for name, macro in self.unit.macros.items():
-            if macro.file not in self.unit.own and name not in self.also:
-                continue
+        for name, macro in self.macros.items():
             self.scope.positions.setdefault(name, macro.position)
             if macro.parameters is not None:
                 if name not in self.index.sites:
                     self._attempt(name, "macro", macro.location, partial(self._forwarding, name))
             elif not macro.body:
                 self.skipped.setdefault(name, Skipped(name, "macro", "it has no value", macro.location))
-            elif macro.body != name:
-                constants.append(name)
-        expansions = expand(constants, self.unit.macros, self.compiler)
-        for name in constants:
+        for name in filter(self.expansions.__contains__, self.macros):
             # From here on C code sees the macro, and not what was declared under its name.
-            hidden = self.found.pop(name, None) if expansions[name] != [name] else None
-            self._attempt(name, "macro", self.unit.macros[name].location, partial(self._macro, name, expansions[name]))
+            hidden = self.found.pop(name, None) if self.expansions[name] != [name] else None
+            self._attempt(name, "macro", self.unit.macros[name].location, partial(self._macro, name, self.expansions[name]))
             if hidden and name in self.scope.types.declared:
                 self.found[name] = hidden
 
     def _alias(self, name: str, target: str) -> Alias:
         if target not in self.found:
-            raise Unsupported(f"it stands for {target}, which is not bound")
-        self.leave_out(name, None)
+            raise Unsupported("it stands for a declaration that is not bound")
         self.scope.positions[name] = max(self.scope.positions[target], self.unit.macros[name].position)
         return Alias(name, target, self.unit.macros[name].location)
 
@@ -211,7 +211,7 @@ class _Gathering:
             return None
         if len(words) == 1 and words[0] in self.index.sites and not isinstance(self.found.get(words[0]), Constant):
             return self._alias(name, words[0])
-        if reason := self.leave_out(name, None) or (words if isinstance(words, str) else None):
+        if reason := self.leave_out([name], None) or (words if isinstance(words, str) else None):
             raise Unsupported(reason)
         if not words:
             raise Unsupported("it has no value")

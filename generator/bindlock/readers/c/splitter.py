@@ -215,7 +215,7 @@ class Splitter:
                 shape.append("X")
             index += 1
         if len(shape) > limits.NESTING:
-            raise Unsupported(f"its declarator goes past the nesting limit of {limits.NESTING}")
+            raise self.tokens.too_deep(found.position)
         found.shape = " ".join(shape if placed else [*shape, "X"])
         return found
 

@@ -42,6 +42,12 @@ class Tokens:
     def location(self, index: int) -> Location:
         return Location(*self.place(index))
 
+    def too_deep(self, index: int) -> BindlockError:
+        """This stops the run: the compiler, too, would choke on such a header."""
+        file, line = self.place(index)
+        cause = f"this goes past the nesting limit of {limits.NESTING}"
+        return BindlockError(cause, file=file, line=line, hint="Split it up with typedefs or constants.")
+
     def pair_brackets(self) -> None:
         """Call once the header's tokens are all in."""
         if fault := self._pair(0):

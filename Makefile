@@ -1,0 +1,51 @@
+# FLAGCX=DIR reads FlagCX from a checkout instead of fetching it. ARGS goes to bindlock or pytest.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+SOURCES := $(if $(FLAGCX),--source flagcx="$(FLAGCX)")
+
+.PHONY: regen check test lint format fuzz corpus audits bench
+
+regen: $(READY)  ## Regenerate every package and lock file.
+	$(BIN)/bindlock generate $(SOURCES) $(ARGS)
+
+check: $(READY)  ## The drift check.
+	$(BIN)/bindlock check $(SOURCES) $(ARGS)
+
+test: $(READY)
+	$(BIN)/pytest -n auto $(ARGS)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/black --check --quiet templates/runtime
+	$(BIN)/mypy
+	$(BIN)/lint-imports > /dev/null || $(BIN)/lint-imports
+
+format: $(READY)
+	$(BIN)/ruff check --fix --quiet . || true
+	$(BIN)/ruff format .
+	$(BIN)/black --quiet templates/runtime
+	$(BIN)/python -m bindlock.rules > docs/rules.md
+
+fuzz: $(READY)  ## The long mode of the property tests, and ten minutes of fuzzing for each parser.
+	BINDLOCK_LONG=1 $(BIN)/pytest -n auto tests/test_properties.py tests/test_fuzz.py $(ARGS)
+
+$(VENV)/.peers: $(READY) benchmarks/requirements.txt
+	$(BIN)/pip install --quiet --constraint constraints.txt --requirement benchmarks/requirements.txt
+	touch $@
+
+corpus: $(VENV)/.peers  ## Bind Debian's libraries, beside the peers. Rewrites the table in docs/corpus.md.
+	$(BIN)/python benchmarks/corpus.py $(ARGS)
+
+audits: $(READY)  ## Audit published bindings. Rewrites the table in docs/audits.md.
+	$(BIN)/python benchmarks/audits.py $(ARGS)
+
+bench: $(VENV)/.peers  ## Rewrites the tables and the chart in docs/performance.md.
+	$(BIN)/python benchmarks/speed.py $(ARGS)
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,targets]'
+	touch $@

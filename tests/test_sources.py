@@ -1,0 +1,129 @@
+"""Git and wheel sources, moving a pin, and upstream drift, against a local repository and a local folder of wheels."""
+
+import shutil
+import socket
+import zipfile
+
+import pytest
+
+from bindlock.sources import git as git_source
+from support import bindlock, edit, import_from, run, snapshot, succeed, write
+
+REST = '[headers]\nfiles = ["api.h"]\n[package]\nmodule = "demo"\n[library]\nnames = ["demo"]\n'
+OLD = "enum e { A, GONE }; int get(void *value); int old_only(void);\n#define LEVEL 1\n"
+NEW = "enum e { A }; int get(void **value); int new_only(void);\n#define LEVEL 1\n"
+
+
+@pytest.fixture(autouse=True)
+def private(here, monkeypatch):
+    monkeypatch.setenv("BINDLOCK_CACHE", str(here / "cache"))
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.setenv("PIP_FIND_LINKS", str(here / "wheels"))
+
+
+def commit(folder, header):
+    write(folder / "api.h", header)
+    git = ("git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.com")
+    run(*git, "init", "--quiet"), run(*git, "add", "."), run(*git, "commit", "--quiet", "--message=change")
+    return run(*git, "rev-parse", "HEAD").strip()
+
+
+def publish(folder, version, header, **files):
+    (folder / "wheels").mkdir(exist_ok=True)
+    with zipfile.ZipFile(folder / "wheels" / f"demo-{version}-py3-none-manylinux2014_x86_64.whl", "w") as archive:
+        metadata = {"METADATA": f"Metadata-Version: 2.1\nName: demo\nVersion: {version}\n", "WHEEL": "Wheel-Version: 1.0\n"}
+        for name, text in {"api.h": header, **files, **{f"demo-{version}.dist-info/{k}": v for k, v in metadata.items()}}.items():
+            archive.writestr(name, text)
+    return version
+
+
+@pytest.fixture(params=["git", "wheel"])
+def upstream(request, here):
+    """A generated project, and a function that releases a new header."""
+    if request.param == "git":
+        source = f'git = "{(here / "upstream").as_uri()}"\nrev = "{commit(here / "upstream", OLD)}"'
+    else:
+        source = f'pypi = "demo"\nversion = "{publish(here, "1.0", OLD)}"'
+    write(here / "specs" / "demo.toml", f"# About the library.\n[source]\n{source}  # Keep me.\n{REST}")
+    succeed("generate")
+    return (lambda text: commit(here / "upstream", text)) if request.param == "git" else (lambda text: publish(here, "1.10", text))
+
+
+def test_upstream_drift_is_found_and_the_pin_moved(here, upstream):
+    succeed("check", "--latest")
+    pin = upstream(NEW)
+    before = snapshot(here / "specs") | snapshot(here / "generated")
+    succeed("check")
+    result = bindlock("check", "--latest", "--format", "json")
+    assert result.errors() == {("pointer-depth", "get"), ("removed-symbol", "old_only"), ("removed-name", "GONE")}
+    assert result.json["repairs"] == ["bindlock update specs/demo.toml"]
+    assert snapshot(here / "specs") | snapshot(here / "generated") == before
+    said = succeed("update").out
+    assert all(words in said for words in ("Breaks compiled callers (2)", "Breaks source only (1)", "new_only"))
+    spec = (here / "specs" / "demo.toml").read_text()
+    assert spec.startswith("# About the library.\n")
+    assert f'"{pin}"  # Keep me.' in spec
+    succeed("check", "--latest")
+
+
+def test_an_update_that_fails_changes_nothing(here, upstream):
+    upstream("#error broken")
+    before = snapshot(here / "specs") | snapshot(here / "generated")
+    assert bindlock("update").status == 2
+    assert snapshot(here / "specs") | snapshot(here / "generated") == before
+
+
+def test_the_cache_then_the_lock_stand_in_for_a_source_that_is_gone(here, upstream):
+    for name in ("upstream", "wheels"):
+        shutil.rmtree(here / name, ignore_errors=True)
+    assert succeed("check", "--require-headers").err == ""
+    shutil.rmtree(here / "cache")
+    shutil.rmtree(here / "generated")
+    result = succeed("generate")
+    assert "using the lock file" in result.err
+    assert "confirmed" not in result.out
+    succeed("check")
+    assert bindlock("check", "--require-headers").status == bindlock("check", "--latest").status == 2
+
+
+def test_an_interrupted_download_does_not_poison_the_cache(here, upstream):
+    [entry] = (here / "cache").glob("*/*/done")
+    write(entry.rename(entry.with_name("partial")) / "api.h", "half a hea")
+    assert succeed("check", "--require-headers").status == 0
+
+
+def test_a_git_server_that_never_answers_is_given_up_on(here, monkeypatch):
+    monkeypatch.setattr(git_source, "_REACH_SECONDS", 1)
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"git://127.0.0.1:{server.getsockname()[1]}/demo"
+        write(here / "specs" / "demo.toml", f'[source]\ngit = "{url}"\nrev = "{"0" * 40}"\n{REST}')
+        assert "no answer in 1 s" in bindlock("generate").err
+
+
+def test_a_download_that_does_not_match_the_lock_is_refused(here):
+    write(here / "specs" / "demo.toml", f'[source]\npypi = "demo"\nversion = "{publish(here, "1.0", OLD)}"\n{REST}')
+    succeed("generate")
+    shutil.rmtree(here / "cache")
+    publish(here, "1.0", NEW)
+    result = bindlock("generate")
+    assert (result.status, "doesn't match the lock file" in result.err) == (2, True)
+    assert not list((here / "cache").glob("pypi/*/done"))
+
+
+def test_a_wheel_cannot_write_outside_its_folder(here):
+    publish(here, "1.0", OLD, **{"../../../../../escaped.h": "x"})
+    write(here / "specs" / "demo.toml", f'[source]\npypi = "demo"\nversion = "1.0"\n{REST}')
+    assert "leaves its folder" in bindlock("generate").err
+    assert not list(here.rglob("escaped.h"))
+
+
+def test_versions_are_merged_and_a_disagreement_must_be_settled(here):
+    publish(here, "1.0", OLD), publish(here, "2.0", NEW)
+    spec = write(here / "specs" / "demo.toml", f'[source]\npypi = "demo"\nversion = "2.0"\nalso = ["1.0"]\n{REST}')
+    assert "versions 2.0, 1.0 disagree on get\n" in bindlock("generate").err
+    edit(spec, 'module = "demo"', 'module = "spanning"')
+    spec.write_text(spec.read_text() + '[source.settle]\nget = { use = "1.0", reason = "For the test." }\n')
+    succeed("generate")
+    c = import_from(here / "generated" / "demo", "spanning.c")
+    assert (c.GONE, c.get.argtypes, hasattr(c, "old_only"), hasattr(c, "new_only")) == (1, (c.c_void_p,), True, True)
+    succeed("check")
