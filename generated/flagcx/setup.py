@@ -9,8 +9,8 @@ from setuptools.command.build_ext import build_ext
 
 PACKAGE = "flagcx_bindings"
 VARIABLE = "FLAGCX_BINDINGS_BACKEND"
-# The wrappers only convert and call. More optimisation buys nothing but build time.
-FLAGS = [] if os.name == "nt" else ["-O1", "-g0", "-fno-inline-functions-called-once"]
+# The wrappers only convert and call, so more optimisation would buy only build time.
+LEVELS = {"cy": "-O1", "native": "-O1"}
 
 
 class BuildWithCython(build_ext):
@@ -25,7 +25,8 @@ class BuildWithCython(build_ext):
 
 def extension(name):
     source = f"{PACKAGE}/{name}.pyx"
-    return Extension(f"{PACKAGE}.{name}", [source], extra_compile_args=FLAGS)
+    flags = [] if os.name == "nt" else [LEVELS[name], "-g0"]
+    return Extension(f"{PACKAGE}.{name}", [source], extra_compile_args=flags)
 
 
 backend = os.environ.get(VARIABLE) or "ctypes"
@@ -38,5 +39,5 @@ native = {
 }
 # In a build folder that stayed, one build's extensions would end up in the next wheel.
 with tempfile.TemporaryDirectory() as scratch:
-    options = {"build": {"build_base": scratch}}
+    options = {"build": {"build_base": scratch, "parallel": 2}}
     setup(options=options, **(native if backend == "native" else {}))

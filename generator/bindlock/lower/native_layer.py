@@ -43,6 +43,11 @@ class NativeLayer:
     helpers: set[str] = field(default_factory=set)
     reused: list[str] = field(default_factory=list)
 
+    @property
+    def optimisation(self) -> str:
+        """Optimising a module of many hundreds of wrappers takes minutes, to save nanoseconds a call."""
+        return "-O1" if len(self.functions) <= 500 else "-O0"
+
 
 def lower_native(
     interface: Interface, names: CtypesNames, cy_names: TypeAndValueNames, cy: LoaderModule, prototypes: dict[str, str]

@@ -96,7 +96,7 @@ def _run_blind(evaluator: Evaluator, function: Function) -> None:
     elif cls and function.kind in ("method", "property"):
         if cls.instance is None:
             if getattr(function.node, "name", "") == "__init__" or cls.ctype or cls.derives_from("Enum", "int"):
-                cls.instance = Instance(cls)
+                evaluator.objects.blank_instance(cls)
             else:
                 evaluator.objects.instantiate(cls, [], {})
         arguments = [cls.instance]

@@ -59,7 +59,7 @@ def ctypes_modules(evaluator: Evaluator) -> dict[str, Module]:
     def prototype(restype: Value, *argtypes: Value, **_: Value) -> Value:
         parts = [type_of(restype), *(declarations.argument(each).type for each in argtypes)]
         # Prototypes of prototypes can double in size at each step.
-        size = 1 + sum(sizes.get(id(_innermost(part)), (None, 1))[1] for part in parts)
+        size = 1 + sum(sizes.get(id(_innermost(evaluator.binding.types.resolve(part))), (None, 1))[1] for part in parts)
         if size > 10 * limits.NESTING:
             return Opaque("a type goes past the nesting limit")
         signature = Signature(parts[0], tuple(Parameter(None, part) for part in parts[1:]))

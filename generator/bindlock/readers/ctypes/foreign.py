@@ -174,7 +174,8 @@ class Declarations:
                     self.binding.unchecked.append(Unchecked("?", f"a function's name: {each.symbol.reason}", places[0]))
             elif each.settings or each.misspelt or (each.is_called and each.symbol not in declared):
                 for settings in (*each.earlier, each.settings):
-                    function = self._function(each, each.symbol, settings)
+                    # What is set after the branches holds for each of them.
+                    function = self._function(each, each.symbol, each.settings | settings)
                     found.setdefault(
                         (function.symbol, function.signature, function.library, function.misspelt), function
                     )

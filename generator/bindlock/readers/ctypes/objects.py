@@ -301,12 +301,14 @@ class Objects:
                 return Opaque(callee.reason, None, f"{callee.path}()"[-100:])
         return run_time("the result of a call")
 
+    def blank_instance(self, cls: Class) -> Instance:
+        cls.instance = Instance(cls, {"<library>": Library(cls.name)} if cls.derives_from("CDLL") else {})
+        return cls.instance
+
     def instantiate(self, cls: Class, arguments: list[Value], keywords: dict[str, Value]) -> Value:
         if cls.derives_from("Enum", "int"):
             return arguments[0] if arguments and isinstance(arguments[0], PLAIN) else run_time()
-        instance = cls.instance = Instance(cls)
-        if cls.derives_from("CDLL"):
-            instance.attributes["<library>"] = Library(cls.name)
+        instance = self.blank_instance(cls)
         if isinstance(initializer := cls.lookup("__init__"), Function):
             self.call(initializer, [instance, *arguments], keywords)
         elif cls.fields is not None:

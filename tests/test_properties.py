@@ -1,0 +1,106 @@
+"""Random C, with the compiler as the oracle. With BINDLOCK_LONG set, each test covers 5,000 declarations."""
+
+import ctypes
+import os
+import tempfile
+from pathlib import Path
+
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+import random_c
+from support import bind, bindlock
+
+BATCH = 20
+batches = settings(max_examples=250 if os.environ.get("BINDLOCK_LONG") else 6, phases=[Phase.generate])
+
+
+def batch(strategy):
+    return st.lists(strategy, min_size=BATCH, max_size=BATCH)
+
+
+def bound(header, source):
+    """The package, once the compiler has agreed with all of it and it has audited clean."""
+    with tempfile.TemporaryDirectory() as folder:
+        c, said = bind(Path(folder), header, source)
+        package = c.__name__.partition(".")[0]
+        __import__(package).load()
+        assert "disagrees" not in said, said
+        result = bindlock("audit", Path(folder, package, package, "c.py"), "--header", Path(folder, "api.h"), "--format", "json")
+        assert result.json["findings"] == []
+    return c, said
+
+
+@batches
+@given(batch(random_c.expressions))
+def test_constant_expressions(expressions):
+    header = "".join(f"#define V{n} ({text})\n" for n, text in enumerate(expressions))
+    source = "".join(f'const char *v{n}(void) {{ return SHOW(V{n}); }}\n' for n in range(BATCH))
+    show = '#include <stdio.h>\nchar text[32];\n#define SHOW(v) (sprintf(text, v < 0 ? "%lld" : "%llu", (long long)v), text)\n'
+    c, said = bound(header + "".join(f"const char *v{n}(void);" for n in range(BATCH)), show + source)
+    undefined = " ".join(line for line in said.split("\n") if "by zero" in line or "it shifts by" in line)
+    for n, text in enumerate(expressions):
+        if f"V{n}" not in undefined.replace(",", " ").split():
+            assert getattr(c, f"V{n}") == int(getattr(c, f"v{n}")()), text
+
+
+@batches
+@given(batch(random_c.enums))
+def test_enums(enums):
+    header = source = ""
+    for n, (values, packed) in enumerate(enums):
+        members = ", ".join(f"E{n}_{k} = {value}L" for k, value in enumerate(values))
+        header += f"enum {'__attribute__((packed))' * packed} e{n} {{ {members} }}; enum e{n} echo{n}(enum e{n}); long size{n}(void);\n"
+        source += f"enum e{n} echo{n}(enum e{n} v) {{ return v; }} long size{n}(void) {{ return sizeof(enum e{n}); }}\n"
+    c, _ = bound(header, source)
+    for n, (values, _) in enumerate(enums):
+        assert ctypes.sizeof(getattr(c, f"e{n}")) == getattr(c, f"size{n}")()
+        assert [getattr(c, f"echo{n}")(getattr(c, f"E{n}_{k}")) for k in range(len(values))] == values
+
+
+@batches
+@given(batch(random_c.declarations("NAME")))
+def test_declarators(declarations):
+    """The proof has the compiler compare each type, exactly, with the header's."""
+    header = "".join(f"typedef {text.replace('NAME', f't{n}')}; struct s{n} {{ t{n} *p; }}; void f{n}(t{n});\n" for n, text in enumerate(declarations))
+    c, said = bound(header, "")
+    assert "skipped" not in said
+    assert all(hasattr(c, f"t{n}") and len(getattr(c, f"f{n}").argtypes) == 1 for n in range(BATCH))
+
+
+def read(record, path):
+    for step in path.replace("]", "").replace("[", ".").split("."):
+        record = record[int(step)] if step.isdigit() else getattr(record, step)
+    return record or 0
+
+
+@batches
+@given(batch(random_c.records()))
+def test_records(records):
+    """Layouts, members, and records as arguments and results: C stores each scalar, and both sides read it."""
+    header = source = ""
+    for n, (body, leaves, pack, before) in enumerate(records):
+        parameters = "".join(f"{type} a{k}, " for k, type in enumerate(before))
+        stores = " ".join(f"r->{path} = ({type})({'' if '*' in type else '-'}{37 * k + 5}L);" for k, (path, type) in enumerate(leaves))
+        cases = " ".join(f"if (k == {k}) return ({'long' if '*' in type else type})r->{path};" for k, (path, type) in enumerate(leaves))
+        intact = " && ".join([*(f"a{k} == {k + 1}" for k in range(len(before))), "last == 0.5", "end == 9"])
+        functions = {
+            f"void fill{n}(r{n} *r)": stores,
+            f"double get{n}(r{n} *r, int k)": cases + " return 0;",
+            f"long layout{n}(void)": f"return sizeof(r{n}) * 100 + _Alignof(r{n});",
+            f"r{n} echo{n}({parameters}r{n} r, double last, long end)": f"r{n} zero = {{}}; return {intact} ? r : zero;",
+        }
+        header += f"#pragma pack({pack or ''})\ntypedef {body} r{n};\n#pragma pack()\n" + "".join(f"{head};\n" for head in functions)
+        source += "".join(f"{head} {{ {code} }}\n" for head, code in functions.items())
+    c, said = bound(header, source)
+    refused = " ".join(line for line in said.split("\n") if "by value" in line).replace(",", " ").split()
+    for n, (body, leaves, _, before) in enumerate(records):
+        record, (size, align) = getattr(c, f"r{n}")(), divmod(getattr(c, f"layout{n}")(), 100)
+        assert (ctypes.sizeof(record), ctypes.addressof(record) % align) == (size, 0), body
+        assert ctypes.alignment(record) in (align, min(align, 16)), body
+        getattr(c, f"fill{n}")(record)
+        expected = [getattr(c, f"get{n}")(record, k) for k in range(len(leaves))]
+        assert [float(read(record, path)) for path, _ in leaves] == expected, body
+        if f"echo{n}" not in refused:
+            back = getattr(c, f"echo{n}")(*range(1, len(before) + 1), record, 0.5, 9)
+            assert [float(read(back, path)) for path, _ in leaves] == expected, (body, before)
