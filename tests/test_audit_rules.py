@@ -95,6 +95,14 @@ ROWS = [
     (POINT, record(fields(first="c_int", second="c_int", third="c_double")), None),
     (POINT, record(fields(xy="c_int * 2", z="c_double")), None),
     ("struct s { int k; union { int a; float b; }; }; void f(struct s *);", record(fields(k="c_int", a="c_int")), None),
+    (
+        "struct a { int n; }; struct b { double z, y; }; struct s { union { struct a *p; struct b *q; } u; }; void f(struct s *);",
+        "class B(Structure): _fields_ = [('z', c_double), ('y', c_double)]\n" + record(fields(other="POINTER(B)")),
+        None,
+    ),
+    ("typedef struct w w; void f(w *, void *);", "class w(c_void_p): pass\n" + takes("POINTER(w), POINTER(py_object)"), None),
+    ("typedef struct w w; void f(w *, w *);", "class w(c_void_p): pass\n" + takes("w, POINTER(w)"), "error pointer-depth f"),
+    ("struct s { union { void *p; int i; } data; }; void f(struct s *);", record(fields(data="c_void_p")), None),
     ("struct s { struct { int a, b; } in; }; void f(struct s *);", record(fields(a="c_int", b="c_int")), None),
     ("enum e { E_A, E_B };", "import enum\nclass Unrelated(enum.Enum):\n A = 5\n B = 9\nE_A = 0; E_B = 1", None),
 ]

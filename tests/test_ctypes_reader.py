@@ -134,6 +134,10 @@ IDIOMS = {
         lib.demo_f.argtypes, lib.demo_f.restype = [word64], c_long
     """,
 }
+IDIOMS["beside functions that run away"] = IDIOMS["a library that is passed in"] + """
+        def busy():
+            return [a * b for a in range(9999) for b in range(9999)]
+    """
 IMPORTS = "import collections, functools, os, sys, types\nfrom ctypes import *\n"
 
 

@@ -102,5 +102,6 @@ def test_records(records):
         expected = [getattr(c, f"get{n}")(record, k) for k in range(len(leaves))]
         assert [float(read(record, path)) for path, _ in leaves] == expected, body
         if f"echo{n}" not in refused:
+            open("/tmp/w/last","w").write(repr((body,before,size,align))) #DBG
             back = getattr(c, f"echo{n}")(*range(1, len(before) + 1), record, 0.5, 9)
             assert [float(read(back, path)) for path, _ in leaves] == expected, (body, before)

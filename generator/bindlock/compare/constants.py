@@ -13,6 +13,8 @@ from bindlock.lower.names import words
 from bindlock.rules import RULES
 
 _SENTINEL = 0x7FFFFFFF
+# Loose constants that cover this much of an enum are meant to mirror it.
+_MIRRORED = 0.9
 
 
 def _key(name: str) -> tuple[str, ...]:
@@ -77,7 +79,7 @@ class ConstantComparer:
                 self._stray(group, constant, enum, set(matched.values()), uses_c_names)
         for name, count in enums.items():
             each = self.header.types.enum(Named(name))
-            if each and (each is enum or 2 * count > len(each.enumerators)) and count > (group.kind == "module"):
+            if each and (each is enum or count >= _MIRRORED * len(each.enumerators) - 1) and count > (group.kind == "module"):
                 self._missing(group, each, set(matched.values()), strays)
 
     def _without_prefix(self, group: ConstantGroup, constants: list[BoundConstant]) -> dict[str, str]:

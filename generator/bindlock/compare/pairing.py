@@ -16,7 +16,7 @@ from bindlock.rules import RULES
 class Pairing:
     def __init__(self, header: Api, binding: Binding) -> None:
         self.header, self.binding, self.report = header, binding, Report()
-        self.values = ValueComparer(header.types, binding.types, self._pair)
+        self.values = ValueComparer(header.types, binding, self._pair)
         self.dialect = Dialect(binding.language, header, binding.types)
         self.used: set[str] = set()
         self.use_location: Location | None = None

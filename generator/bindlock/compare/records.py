@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from bindlock.compare.values import UNKNOWN, Mismatch, ValueComparer, size_of
@@ -200,6 +201,13 @@ class RecordComparison:
         # One side groups what the other spells out, or there is a union: each scalar must find its like.
         for offset, type in _leaves(self.binding, has.type, has.offset):
             candidates = [leaf for f in self.wanted for leaf in _leaves_at(self.header, f.type, offset - f.offset)]
+            # Comparing pointers to records pairs them, so only the likeliest of a union's may be tried.
+            if self.binding.record(self.binding.pointee(type) or VOID) and len(candidates) > 1:
+                likeliest = max(candidates, key=partial(self._likeness, has=type))
+                if self._likeness(likeliest, type):
+                    candidates = [likeliest]
+                elif any(map(self.header.pointee, candidates)):
+                    continue
             results = [self.values.compare(each, type, "member") for each in candidates]
             if size_of(self.binding, type) != 1 and all(results):
                 if results:
@@ -209,6 +217,12 @@ class RecordComparison:
                     ]
                 return [self._fault("field-offset", f"the header has no member at offset {offset}", named[0], has)]
         return []
+
+    def _likeness(self, wants: Type, has: Type) -> int:
+        """How many members' names the records behind two pointers share."""
+        records = self.header.record(self.header.pointee(wants) or VOID), self.binding.record(self.binding.pointee(has) or VOID)
+        names = [{member_key(f.name) for f in each.fields or ()} if each else set() for each in records]
+        return len(names[0] & names[1])
 
 
 def _kind(types: Types, type: Type) -> str:

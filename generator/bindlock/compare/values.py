@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+from bindlock.diagnostics import plural
 from bindlock.ir.api import NoLayout, Types
+from bindlock.ir.binding import Binding
 from bindlock.ir.declarations import Record
 from bindlock.ir.spelling import spell
 from bindlock.ir.target import POINTER_SIZE, ScalarInfo
@@ -34,8 +36,9 @@ class ValueComparer:
     """A record, or a callback type that the header names, is handed to `pair`, to be reported once under its own
     name. `pair` returns False if it has decided that the fault lies with this use instead."""
 
-    def __init__(self, header: Types, binding: Types, pair: Callable[[str, Type, Type], bool]) -> None:
-        self.header, self.binding, self.pair = header, binding, pair
+    def __init__(self, header: Types, binding: Binding, pair: Callable[[str, Type, Type], bool]) -> None:
+        self.header, self.binding, self.pair = header, binding.types, pair
+        self.opaque_pointees = binding.opaque_pointees
         self._known: dict[tuple[int, int, Use], tuple[Type, Type, list[Mismatch]]] = {}
 
     def compare(self, wants: Type, has: Type, use: Use) -> list[Mismatch]:
@@ -50,8 +53,8 @@ class ValueComparer:
     def parameters(self, wants: Signature, has: Signature) -> list[Mismatch]:
         expected, given = len(wants.parameters), len(has.parameters)
         if given < expected or (not wants.variadic and (given > expected or has.variadic)):
-            counts = (f"{len(each.parameters)}{' or more' * each.variadic}" for each in (wants, has))
-            detail = "the header has {} parameters, the binding has {}".format(*counts)
+            counts = (plural(len(each.parameters), "parameter") + " or more" * each.variadic for each in (wants, has))
+            detail = "the header has {}, the binding has {}".format(*counts)
             return [Mismatch("argument-count", wants, has, detail=detail)]
         found = []
         for number, (a, b) in enumerate(zip(wants.parameters, has.parameters, strict=False), 1):
@@ -129,6 +132,8 @@ class ValueComparer:
         assert record
         own, other, other_type = (self.header, self.binding, has) if in_header else (self.binding, self.header, wants)
         info, pointee = other.info(other_type), other.pointee(other_type)
+        if use == "member" and record.is_union and pointee and record.size == POINTER_SIZE:
+            return None if any(own.pointee(member.type) for member in own.members(record)) else "type-kind"
         # A record of one member is laid out, and passed, as that member is.
         only = (
             record.fields[0].type if record.fields and len(record.fields) == 1 and not record.fields[0].width else None
@@ -148,6 +153,8 @@ class ValueComparer:
 
     def _pointers(self, wants: Type, has: Type, wanted: Type, held: Type) -> list[Mismatch]:
         a, b = self.header.resolve(wanted), self.binding.resolve(held)
+        if isinstance(held, Named) and held.name in self.opaque_pointees and (a == VOID or self.header.record(a)):
+            return []
         if a == VOID or b == VOID:
             if isinstance(b, Unknown):
                 return [Mismatch(UNKNOWN, wants, has, detail=b.reason)]

@@ -5,7 +5,7 @@ from typing import Literal
 
 from bindlock.diagnostics import Location, Unchecked
 from bindlock.ir.api import Types
-from bindlock.ir.types import Signature, Type
+from bindlock.ir.types import Named, Signature, Type
 
 Language = Literal["ctypes", "cython", "rust", "c"]
 
@@ -68,6 +68,7 @@ class Binding:
 
     The C compiler lays out a `partial` record, so it may leave members out or reorder them.
     `unreadable` says why a record that has members is given as opaque.
+    `opaque_pointees` are typedefs of `void *` that may also stand for whatever a pointer leads to.
     """
 
     language: Language
@@ -76,6 +77,7 @@ class Binding:
     variables: list[BoundVariable] = field(default_factory=list)
     groups: list[ConstantGroup] = field(default_factory=list)
     partial: set[str] = field(default_factory=set)
+    opaque_pointees: set[str] = field(default_factory=set)
     unreadable: dict[str, str] = field(default_factory=dict)
     unchecked: list[Unchecked] = field(default_factory=list)
     _named: int = 0
@@ -83,6 +85,10 @@ class Binding:
     @property
     def symbols(self) -> list[BoundFunction | BoundVariable]:
         return [*self.functions, *self.variables]
+
+    def names_record(self, name: str) -> bool:
+        """Whether the header has a record by this typedef or tag."""
+        return any(self.types.record(Named(each)) for each in (name, f"struct {name}"))
 
     def own_name(self, name: str) -> str:
         """A name for one of the binding's types, apart from every other."""

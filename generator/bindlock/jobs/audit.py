@@ -168,6 +168,9 @@ def _against(files: dict[Language, list[Path]], reader: Reader) -> Report:
         found = compare_binding(header, binding, frozenset(reading.api.by_name))
         unbound.append(set(found.unbound))
         report.add(found)
+    # Another library's declarations in a module that was only imported are no concern of this audit's.
+    given = {shown(path.resolve()) for paths in files.values() for path in paths}
+    report.unchecked = [u for u in report.unchecked if not (u.foreign and u.location and u.location.file not in given and u.location.file.endswith(".py"))]
     report.unbound = [name for name in dict.fromkeys(report.unbound) if all(name in each for each in unbound)]
     return report
 

@@ -103,6 +103,8 @@ class RecordForms:
 
     def _carried(self, parts: list[tuple[str, int]] | None, record: Record) -> tuple[Type, ...]:
         if parts is None:
-            return (Array(Scalar(f"uint{record.align * 8}_t"), record.size // record.align),)
+            unit, count = Scalar(f"uint{record.align * 8}_t"), record.size // record.align
+            # libffi looks at the members of a record of up to 32 bytes, and ctypes misdescribes an array to it.
+            return (unit,) * count if record.size <= 32 else (Array(unit, count),)
         names = {("float", 4): "float", ("float", 8): "double"}
         return tuple(Scalar(names.get(part, f"uint{part[1] * 8}_t")) for part in parts)

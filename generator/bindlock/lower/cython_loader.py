@@ -82,7 +82,9 @@ def lower_loader(api: Api, names: TypeAndValueNames, ordered: list[Declaration],
     for name, type, value in constants:
         if type != Scalar("int"):
             blocks.append(extern.constant(type, f"{name} {python_literal(_constant(standalone.api, type, value))}"))
-    out.entries = [_entry(speller, *each) for each in callables]
+    # A parameter must not hide a type that the function's body casts to.
+    reserved = _RESERVED | set(standalone.names.values())
+    out.entries = [_entry(speller, reserved, *each) for each in callables]
     out.enums, out.blocks, out.cimports = list(filter(None, enums)), speller.borrowed() + blocks, speller.cimports()
     return out
 
@@ -94,11 +96,11 @@ def _constant(api: Api, type: Type, value: int | float | bytes | str) -> str:
     return literal(value) if isinstance(value, bytes | str) or value >= 0 else f"({literal(value)})"
 
 
-def _entry(speller: CythonSpeller, name: str, declaration: Function | Variable, type: Type) -> Entry:
+def _entry(speller: CythonSpeller, reserved: frozenset[str], name: str, declaration: Function | Variable, type: Type) -> Entry:
     symbol, c_name = declaration.symbol, declaration.name
     if not isinstance(type, Signature):
         return Entry(f"{speller.spell(type, f'{name}()')} except NULL", speller.spell(type), symbol, c_name, None, True)
-    types, (names, parameters) = speller.api.types, speller.parameters(type, _RESERVED)
+    types, (names, parameters) = speller.api.types, speller.parameters(type, reserved)
     info = types.info(type.result)
     # `except?` takes the GIL only when C returns that value; `except *` takes it after every call.
     clause = "except? NULL" if types.pointee(type.result) else "except *"

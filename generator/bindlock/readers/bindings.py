@@ -10,7 +10,7 @@ from bindlock.ir.api import Api, Types
 from bindlock.ir.binding import Binding, Language
 
 _LANGUAGES: dict[str, Language] = {".py": "ctypes", ".pxd": "cython", ".pyx": "cython", ".pxi": "cython", ".rs": "rust"}
-_SKIPPED_FOLDERS = ("__pycache__", "node_modules", "site-packages", "build", "target", "venv")
+_SKIPPED_FOLDERS = ("__pycache__", "node_modules", "site-packages", "build", "target", "venv", "test", "tests")
 # The rest of a generated package declares nothing of C's.
 _GENERATED_BINDINGS = ("c.py", "c.pxd", "cy.pxd", "sys.rs")
 

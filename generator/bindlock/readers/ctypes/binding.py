@@ -36,7 +36,9 @@ def read_python(paths: list[Path], binding: Binding, header: Api) -> None:
     try:
         for path in paths:
             evaluator.modules.load(path)
-        _run_the_rest(evaluator)
+        # Of a module that only some function imports, only what that function uses is of interest.
+        modules = [module for module in evaluator.modules.loaded.values() if isinstance(module, Module)]
+        _run_the_rest(evaluator, modules)
     except (Exhausted, RecursionError) as error:
         limit = (
             "the nesting limit"
@@ -47,25 +49,25 @@ def read_python(paths: list[Path], binding: Binding, header: Api) -> None:
         raise BindlockError(f"reading it goes past {limit}", file=evaluator.location, hint=hint) from None
     _add_undeclared_calls(evaluator, header)
     evaluator.declarations.finish()
-    for path, module in evaluator.modules.loaded.items():
-        if isinstance(module, Module) and path in evaluator.modules.sources:
+    for module in modules:
+        if module.path in evaluator.modules.sources:
             _add_group(binding, module.name, module.scope, Location(module.file, 1), module.imported)
-            binding.unchecked += _never_reached(module, *evaluator.modules.sources[path], evaluator.visited)
+            binding.unchecked += _never_reached(module, *evaluator.modules.sources[module.path], evaluator.visited)
     for cls in evaluator.objects.classes:
         _add_group(binding, cls.name, cls.scope, cls.location, set())
 
 
-def _run_the_rest(evaluator: Evaluator) -> None:
+def _run_the_rest(evaluator: Evaluator, modules: list[Module]) -> None:
     """Those that need no arguments go first: they may call the others, with arguments that are known."""
     done = 0
-    while pending := evaluator.functions[done:]:
-        done += len(pending)
+    while pending := [function for function in evaluator.functions[done:] if function.scope.module in modules]:
+        done = len(evaluator.functions)
         for function in sorted(pending, key=_priority):
             if function.node not in evaluator.has_run:
-                _within_budget(evaluator, partial(_run_blind, evaluator, function))
+                _within_budget(evaluator, function, partial(_run_blind, evaluator, function))
     for cls in list(evaluator.objects.classes):
         if cls.ctype is None and isinstance(adapter := cls.lookup("from_param"), Function):
-            _within_budget(evaluator, partial(_adapt, evaluator, cls, adapter))
+            _within_budget(evaluator, adapter, partial(_adapt, evaluator, cls, adapter))
 
 
 def _priority(function: Function) -> tuple[bool, int]:
@@ -76,16 +78,17 @@ def _priority(function: Function) -> tuple[bool, int]:
     )
 
 
-def _within_budget(evaluator: Evaluator, run: Callable[[], None]) -> None:
-    """One function that runs away costs that function, and at most half of the steps that are left."""
-    reserve = evaluator.steps // 2
-    evaluator.steps -= reserve
+def _within_budget(evaluator: Evaluator, function: Function, run: Callable[[], None]) -> None:
+    """A function that runs away costs only itself. Each declaration that it makes earns it more steps."""
+    allowance = min(evaluator.steps, limits.FUNCTION_STEPS)
+    reserve, evaluator.steps = evaluator.steps - allowance, allowance
+    settings = evaluator.settings_made
     try:
         run()
     except (Exhausted, RecursionError):
-        if reserve < 1000:
-            raise
-        evaluator.give_up("reading this function goes past the limit of steps", evaluator.location)
+        if evaluator.settings_made > settings or allowance < limits.FUNCTION_STEPS:
+            where = Location(function.scope.module.file, function.node.lineno)
+            evaluator.give_up("reading this function goes past the limit of steps", where)
     evaluator.steps = max(evaluator.steps, 0) + reserve
 
 

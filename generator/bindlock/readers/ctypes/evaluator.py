@@ -42,7 +42,7 @@ class Evaluator:
         self.steps = limits.EVALUATION_STEPS
         self.scope, self.line = Module("").scope, 0
         self.frame, self.depth = Frame(), 0
-        self.guards = self.uncertainty = self.forks = self.branch = 0
+        self.guards = self.uncertainty = self.forks = self.branch = self.settings_made = 0
         self.result_is_used = True
         self.functions: list[Function] = []
         self.has_run: set[ast.AST] = set()

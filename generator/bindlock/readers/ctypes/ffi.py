@@ -51,7 +51,7 @@ def ctypes_modules(evaluator: Evaluator) -> dict[str, Module]:
     type_of = declarations.type_of
 
     def open_library(name: Value = None, *_: Value, **__: Value) -> Library:
-        return Library(name if isinstance(name, str) else str(evaluator.location))
+        return Library(name if isinstance(name, str) else evaluator.binding.own_name("library"))
 
     def pointer_to(value: Value) -> Value:
         return objects.derived(Pointer(type_of(value)))
@@ -91,7 +91,8 @@ def ctypes_modules(evaluator: Evaluator) -> dict[str, Module]:
     sizes: dict[int, tuple[Signature, int]] = {}
     names: dict[str, Value] = {
         **{name: CType(Scalar(c_name)) for name, c_name in _SCALARS.items()},
-        **dict.fromkeys(("c_void_p", "c_voidp", "py_object"), CType(VOID_POINTER)),
+        **dict.fromkeys(("c_void_p", "c_voidp"), CType(VOID_POINTER)),
+        "py_object": CType(declarations.opaque_pointee("py_object")),
         "c_char_p": CType(STRING),
         "c_wchar_p": CType(Pointer(const(Scalar("wchar_t")))),
         **{

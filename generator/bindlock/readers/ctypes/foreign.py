@@ -1,5 +1,6 @@
 """What the binding declares: its libraries' functions and variables, and its records."""
 
+import re
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import NamedTuple
@@ -7,9 +8,9 @@ from typing import NamedTuple
 from bindlock.diagnostics import Location, Unchecked
 from bindlock.ir.api import NoLayout
 from bindlock.ir.binding import Binding, BoundFunction
-from bindlock.ir.declarations import Field, Record
+from bindlock.ir.declarations import Field, Record, Typedef
 from bindlock.ir.layout import lay_out
-from bindlock.ir.types import INT, VOID, Array, Named, Parameter, Pointer, Signature, Type, Unknown
+from bindlock.ir.types import INT, VOID, VOID_POINTER, Array, Named, Parameter, Pointer, Signature, Type, Unknown
 from bindlock.readers.ctypes.values import MISSING, Builtin, Class, CType, Function, Listing, Opaque, Value, describe
 
 SETTINGS = ("argtypes", "restype")
@@ -89,6 +90,13 @@ class Declarations:
             return value.ctype
         return VOID if value is None else Unknown(describe(value))
 
+    def opaque_pointee(self, name: str) -> Type:
+        """A `void *` of its own name, which a binding may also point to for want of a type to point to."""
+        typedef = Typedef(self.binding.own_name(name), VOID_POINTER)
+        self.binding.types.declared[typedef.name] = typedef
+        self.binding.opaque_pointees.add(typedef.name)
+        return Named(typedef.name)
+
     def argument(self, value: Value) -> Parameter:
         type = self.adapters.get(value) if isinstance(value, Class) else None
         type = type or self.type_of(value)
@@ -133,7 +141,7 @@ class Declarations:
             record = replace(opaque, fields=tuple(fields), pack=pack, aligned=align)
             return lay_out(record, self.binding.types) if fields else opaque
         except NoLayout as error:
-            self.binding.unreadable[name] = str(error)
+            self.binding.unreadable[name] = re.sub(r"#\d+", "", str(error))
             return opaque
 
     def _fields(self, rows: Value, anonymous: list[Value] | tuple[Value, ...]) -> list[Field]:
@@ -179,6 +187,9 @@ class Declarations:
                     found.setdefault(
                         (function.symbol, function.signature, function.library, function.misspelt), function
                     )
+        # A class that is also passed as it is stands for the pointer, so a pointer to it is a level more.
+        passed = (p.type for function in found.values() for p in function.signature.parameters)
+        self.binding.opaque_pointees -= {t.name for t in passed if isinstance(t, Named) and not t.name.startswith("py_object#")}
         readable = {(f.symbol, f.location) for f in found.values() if _is_readable(f)}
         self.binding.functions += [
             f for f in found.values() if _is_readable(f) or (f.symbol, f.location) not in readable

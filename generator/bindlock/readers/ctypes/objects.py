@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from bindlock import limits
 from bindlock.ir.binding import BoundVariable
 from bindlock.ir.declarations import Record
-from bindlock.ir.types import Array, Named, Pointer, Signature, Type, Unknown
+from bindlock.ir.types import VOID_POINTER, Array, Named, Pointer, Signature, Type, Unknown
 from bindlock.readers.c.literals import wrap
 from bindlock.readers.ctypes import operators
 from bindlock.readers.ctypes.foreign import SETTINGS, Foreign, Setting, setting_meant
@@ -38,6 +38,7 @@ class Objects:
     def __init__(self, evaluator: Evaluator) -> None:
         self.evaluator, self.declarations = evaluator, evaluator.declarations
         self.classes: list[Class] = []
+        self.unloaded = Opaque("it is None until run time", None, "None")
         self.presumed: dict[Opaque, Foreign] = {}
 
     def foreign(self, library: Value, symbol: Value) -> Foreign:
@@ -68,14 +69,10 @@ class Objects:
             elif isinstance(found, Opaque):
                 found.attributes["<optional>"] = True
         if found is MISSING:
-            # None stands for a library that is loaded later, as often as not.
-            return (
-                default
-                if default is not MISSING and value is not None
-                else run_time(name).child(name)
-                if value is None
-                else run_time(name)
-            )
+            if value is None:
+                # As often as not, None stands for a library that is loaded later.
+                return self.get(self.unloaded, name, default)
+            return run_time(name) if default is MISSING else default
         return found
 
     def _get(self, value: Value, name: str) -> Value:
@@ -194,6 +191,8 @@ class Objects:
         match target:
             case Foreign() if name in SETTINGS:
                 evaluator.visited.add(evaluator.location)
+                evaluator.settings_made += 1
+                evaluator.steps += limits.STEPS_PER_DECLARATION * (evaluator.settings_made < limits.DECLARATIONS)
                 target.set(name, Setting(value, evaluator.location, evaluator.context, evaluator.uncertainty > 0))
             case Foreign() if setting_meant(name):
                 target.misspelt[name] = evaluator.location
@@ -271,6 +270,8 @@ class Objects:
             cls.ctype = self.declarations.type_of(array)
         else:
             cls.ctype = next((base.type for base in cls.lineage() if isinstance(base, CType)), None)
+            if cls.ctype == VOID_POINTER and self.declarations.binding.names_record(cls.name):
+                cls.ctype = self.declarations.opaque_pointee(cls.name)
         if cls.derives_from("NamedTuple") and cls.fields is None:
             cls.fields = list(cls.scope.names.get("__annotations__", ()))
         cls.fields = cls.fields or next(

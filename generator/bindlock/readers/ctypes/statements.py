@@ -209,7 +209,7 @@ class Statements:
     _AsyncFor = _For
 
     def _While(self, node: ast.While, scope: Scope) -> str | None:
-        for _ in range(limits.LOOP_ITERATIONS):
+        for passes in range(limits.LOOP_ITERATIONS):
             test, forks = truth(self.value(node.test, scope)), self.evaluator.forks
             if test is None:
                 self._either([node.body, []], scope)
@@ -217,7 +217,7 @@ class Statements:
                 return self.block(node.orelse, scope)
             if (ending := self.block(node.body, scope)) in (BREAK, RETURN, RAISE):
                 return ending if ending == RETURN else None
-            if self.evaluator.forks != forks and isinstance(node.test, ast.Constant):
+            if self.evaluator.forks != forks and (isinstance(node.test, ast.Constant) or passes > 8):
                 return None  # It ends on a condition that is not known, and another pass would tell no more.
         self._too_long(node, scope)
         return None

@@ -11,4 +11,4 @@ int backend(void);
 int list(int object);
 int getValue(void);
 int get_value(void);
-void pointer_fill(POINTER *out);
+void pointer_fill(POINTER *POINTER);
