@@ -40,7 +40,12 @@ SUBJECTS = [
     Subject("python3-pyglfw", f"{PYTHON}/glfw", "libglfw3-dev", "GLFW/glfw3.h"),
     Subject("python3-mpv", f"{PYTHON}/mpv.py", "libmpv-dev", "mpv/client.h mpv/render_gl.h mpv/stream_cb.h"),
     Subject("python3-sdl2", f"{PYTHON}/sdl2", "libsdl2-dev", "SDL2/SDL.h"),
-    Subject("librust-curl-sys-dev", "usr/share/cargo/registry/*/lib.rs", "libcurl4-openssl-dev", "x86_64-linux-gnu/curl/curl.h"),
+    Subject(
+        "librust-curl-sys-dev",
+        "usr/share/cargo/registry/*/lib.rs",
+        "libcurl4-openssl-dev",
+        "x86_64-linux-gnu/curl/curl.h",
+    ),
 ]
 
 
@@ -59,8 +64,14 @@ def is_confirmed(finding: bindlock.Finding, headers: Headers, api: Api) -> bool:
     record = api.types.record(Named(declaration.name))
     if isinstance(record, Record):
         type = names.spell(Named(record.name))
-        claims = [f"__builtin_offsetof({type}, {m.name}) == {m.offset}" for m in api.types.members(record) if not m.width]
-        claims += [f"__builtin_types_compatible_p(__typeof__((({type} *)0)->{m.name}), {names.spell(m.type)})" for m in api.types.members(record) if m.name == finding.member]
+        claims = [
+            f"__builtin_offsetof({type}, {m.name}) == {m.offset}" for m in api.types.members(record) if not m.width
+        ]
+        claims += [
+            f"__builtin_types_compatible_p(__typeof__((({type} *)0)->{m.name}), {names.spell(m.type)})"
+            for m in api.types.members(record)
+            if m.name == finding.member
+        ]
         claims.append(f"sizeof({type}) == {record.size}")
     else:
         assert isinstance(declaration, Function | Typedef)
@@ -87,7 +98,15 @@ def examine(subject: Subject, folder: Path) -> list[object]:
     kinds = sorted({finding.rule for finding in errors})
     unchecked = len({each.symbol for each in report.unchecked if not each.foreign})
     warnings = sum(finding.severity == "warning" for finding in report.findings)
-    return [f"{subject.package} {version}", f"`{files[0].name}`", report.checked, unchecked, len({f.symbol for f in errors}), warnings, ", ".join(kinds)]
+    return [
+        f"{subject.package} {version}",
+        f"`{files[0].name}`",
+        report.checked,
+        unchecked,
+        len({f.symbol for f in errors}),
+        warnings,
+        ", ".join(kinds),
+    ]
 
 
 def main() -> None:

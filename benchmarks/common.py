@@ -56,9 +56,13 @@ def cuda_include(name: str = "runtime") -> Path:
     return fetch_wheel(f"nvidia-cuda-{name}", version).root / "nvidia/cu13/include"
 
 
-def run(*command: object, cwd: Path | None = None, env: dict[str, str] | None = None) -> subprocess.CompletedProcess[str]:
+def run(
+    *command: object, cwd: Path | None = None, env: dict[str, str] | None = None
+) -> subprocess.CompletedProcess[str]:
     environment = ENVIRONMENT | (env or {})
-    return subprocess.run(list(map(str, command)), capture_output=True, text=True, errors="replace", cwd=cwd, env=environment)
+    return subprocess.run(
+        list(map(str, command)), capture_output=True, text=True, errors="replace", cwd=cwd, env=environment
+    )
 
 
 def stub_library(symbols: set[str], path: Path) -> Path:
@@ -82,7 +86,9 @@ print(json.dumps([[n for n in functions if is_bound(n)], [n for n in sizes if si
 """
 
 
-def inspect_output(tool: str, folder: Path, functions: set[str], sizes: dict[str, int]) -> tuple[set[str], list[str]] | None:
+def inspect_output(
+    tool: str, folder: Path, functions: set[str], sizes: dict[str, int]
+) -> tuple[set[str], list[str]] | None:
     """Import what a tool wrote. Returns the functions that it binds and the records of a wrong size."""
     (folder / "wanted.json").write_text(json.dumps([sorted(functions), sizes]))
     done = run(sys.executable, "-c", _INSPECT, "bound.c" if tool == "bindlock" else "bound", "wanted.json", cwd=folder)

@@ -75,8 +75,12 @@ class Outcome:
 def declared_functions(headers: Headers, own: set[Path], folder: Path) -> set[str]:
     """What gcc itself says that the library's own headers declare."""
     (folder / "unit.c").write_text(headers.source())
-    run("gcc", "-fsyntax-only", *headers.flags(), "-aux-info", folder / "unit.txt", folder / "unit.c").check_returncode()
-    found = re.findall(r"/\* (.*?):\d+:\w+ \*/ extern .*?(\w+) \((?!\*)", (folder / "unit.txt").read_text(errors="replace"))
+    run(
+        "gcc", "-fsyntax-only", *headers.flags(), "-aux-info", folder / "unit.txt", folder / "unit.c"
+    ).check_returncode()
+    found = re.findall(
+        r"/\* (.*?):\d+:\w+ \*/ extern .*?(\w+) \((?!\*)", (folder / "unit.txt").read_text(errors="replace")
+    )
     return {name for file, name in found if Path(file).resolve() in own}
 
 
@@ -84,9 +88,26 @@ def test_outputs(library: Library, headers: Headers, folder: Path) -> list[str]:
     package, python = folder / "bound", f"-I{sysconfig.get_paths()['include']}"
     (folder / "user.pyx").write_text("cimport bound.c\n")
     commands = {"import": [sys.executable, "-c", "import bound; dir(bound)"]}
-    commands["mypy"] = [sys.executable, "-m", "mypy", "--strict", "--config-file=", f"--cache-dir={folder.parent}/mypy", "bound"]
+    commands["mypy"] = [
+        sys.executable,
+        "-m",
+        "mypy",
+        "--strict",
+        "--config-file=",
+        f"--cache-dir={folder.parent}/mypy",
+        "bound",
+    ]
     for source in ("user", "bound/cy", "bound/native"):
-        commands[f"cython {source}"] = [sys.executable, "-m", "cython", "-3", "-Werror", f"{source}.pyx", "-o", "unit.c"]
+        commands[f"cython {source}"] = [
+            sys.executable,
+            "-m",
+            "cython",
+            "-3",
+            "-Werror",
+            f"{source}.pyx",
+            "-o",
+            "unit.c",
+        ]
         commands[f"cc {source}"] = ["cc", "-fsyntax-only", "-Wall", "-Werror", python, *headers.flags(), "unit.c"]
     faults = []
     for name, command in commands.items():
@@ -98,7 +119,9 @@ def test_outputs(library: Library, headers: Headers, folder: Path) -> list[str]:
     flags = {"include": library.include, "defines": library.defines, "preludes": headers.preludes}
     report = bindlock.audit(package, headers=library.headers, **flags)
     faults += [f"audit: {each.rule} {each.symbol} {each.member}: {each.message}" for each in report.findings[:5]]
-    return faults + [f"audit: unchecked {each.symbol}: {each.reason}" for each in report.unchecked[:5] if not each.foreign]
+    return faults + [
+        f"audit: unchecked {each.symbol}: {each.reason}" for each in report.unchecked[:5] if not each.foreign
+    ]
 
 
 def examine(library: Library) -> Outcome:
@@ -106,8 +129,12 @@ def examine(library: Library) -> Outcome:
     headers = Headers(tuple(map(Path, library.headers)), tuple(map(Path, library.include)), library.defines, preludes)
     reading = Reader(headers).once()
     api = reading.reading.api
-    sizes = {r.name.replace(" @", " ").replace(" ", "_"): r.size for r in api.of(Record) if r.fields and "." not in r.name}
-    sizes |= {api.display_name(r.name): r.size for r in api.of(Record) if r.fields and "@" in r.name and "." not in r.name}
+    sizes = {
+        r.name.replace(" @", " ").replace(" ", "_"): r.size for r in api.of(Record) if r.fields and "." not in r.name
+    }
+    sizes |= {
+        api.display_name(r.name): r.size for r in api.of(Record) if r.fields and "@" in r.name and "." not in r.name
+    }
     with tempfile.TemporaryDirectory() as scratch:
         declared = declared_functions(headers, {Path(file).resolve() for file in reading.reading.files}, Path(scratch))
         if not library.library:
@@ -115,7 +142,9 @@ def examine(library: Library) -> Outcome:
         symbols, exports = {f.name: f.symbol for f in api.of(Function)}, exported_symbols(Path(library.library))
         functions = {name for name in declared if symbols.get(name, name) in exports}
         outcome = Outcome(library.name, len(functions))
-        outcome.faults += [f"the compiler disagrees on {each.name}: {each.claim}" for each in reading.proof.disagreements]
+        outcome.faults += [
+            f"the compiler disagrees on {each.name}: {each.claim}" for each in reading.proof.disagreements
+        ]
         for tool in ("bindlock",) if sys.argv[1:] else ("bindlock", "ctypesgen", "clang2py"):
             (folder := Path(scratch, tool)).mkdir()
             done = run(*library.command(tool, folder))
@@ -125,11 +154,21 @@ def examine(library: Library) -> Outcome:
                 reasons = re.findall(r"skipped \d+ \w+ \((.*)\): (.*)", done.stdout)
                 why = {name: reason for reason, names in reasons for name in names.split(", ")}
                 outcome.unbound = {name: why.get(name, "NO REASON GIVEN") for name in sorted(functions - found[0])}
-                outcome.faults += [f"{name} has the wrong size" for name in found[1]] + test_outputs(library, headers, folder)
+                outcome.faults += [f"{name} has the wrong size" for name in found[1]] + test_outputs(
+                    library, headers, folder
+                )
                 outcome.faults += [f"{name} was dropped in silence" for name in outcome.unbound if name not in why]
             elif tool == "bindlock":
                 outcome.faults.append(f"it doesn't generate or import: {done.stderr[:500]}")
-    print(outcome.name, outcome.exported, outcome.bound, *outcome.unbound.items(), *outcome.faults, sep="\n    " if outcome.faults else " ", flush=True)
+    print(
+        outcome.name,
+        outcome.exported,
+        outcome.bound,
+        *outcome.unbound.items(),
+        *outcome.faults,
+        sep="\n    " if outcome.faults else " ",
+        flush=True,
+    )
     return outcome
 
 

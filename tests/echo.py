@@ -71,7 +71,9 @@ def build_echo(name, folder):
         source, flags = headers.source(), headers.flags()
 
         def declare(type, label):
-            return spell(type, label, TypeNames(api).base if "@" in spell(type, base=lambda b: b.name) else lambda b: b.name)
+            return spell(
+                type, label, TypeNames(api).base if "@" in spell(type, base=lambda b: b.name) else lambda b: b.name
+            )
 
     lines, manifest = [source, RUNTIME], []
     for function in api.of(Function):
@@ -84,7 +86,11 @@ def build_echo(name, folder):
             body.append(PRINTING.get(kind["form"], integer).format(f"a{number}"))
             kinds.append(kind)
             if argument.is_output:
-                code, value = answer(api, argument.value, f"*a{number}") if argument.role != "text" else (f'strcpy(a{number}, "text");', "text")
+                code, value = (
+                    answer(api, argument.value, f"*a{number}")
+                    if argument.role != "text"
+                    else (f'strcpy(a{number}, "text");', "text")
+                )
                 body.append(f"if (echo_writing) {code}")
                 gives.append(value)
         returns = None
@@ -93,7 +99,12 @@ def build_echo(name, folder):
             body += [f"{declare(plan.result.type, 'result')};", code, "return result;"]
         parameters = ", ".join(declare(a.type, f"a{n}") for n, a in enumerate(plan.arguments)) or "void"
         lines.append(f"{declare(plan.result.type, f'({function.name})({parameters})')} {{ {' '.join(body)} }}")
-        entry = {"c_name": function.name, "name": plan.name, "parameters": kinds, "result": kind_of(api, plan.result.type)}
+        entry = {
+            "c_name": function.name,
+            "name": plan.name,
+            "parameters": kinds,
+            "result": kind_of(api, plan.result.type),
+        }
         manifest.append(entry | {"returns": returns, "gives": [returns] * plan.returns_result + gives})
     (folder / f"{name}.c").write_text("\n".join(lines))
     (folder / f"{name}.json").write_text(json.dumps(manifest))

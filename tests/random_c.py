@@ -2,15 +2,40 @@
 
 from hypothesis import strategies as st
 
-INTEGERS = {"char": 8, "signed char": 8, "unsigned char": 8, "short": 16, "unsigned short": 16, "int": 32, "unsigned": 32}
+INTEGERS = {
+    "char": 8,
+    "signed char": 8,
+    "unsigned char": 8,
+    "short": 16,
+    "unsigned short": 16,
+    "int": 32,
+    "unsigned": 32,
+}
 INTEGERS |= {"long": 64, "unsigned long long": 64, "_Bool": 1}
 SCALARS = [*INTEGERS, "float", "double", "float", "double", "void *"]
 ALIGNMENTS = st.sampled_from([1, 2, 4, 8, 16, 32])
 
 _magnitudes = st.one_of(st.integers(0, 40), st.sampled_from([127, 255, 2**31 - 1, 2**31, 2**32 - 1, 2**32, 2**63 - 1]))
 _literals = st.one_of(
-    st.builds(lambda n, base, suffix: base.format(n) + suffix, _magnitudes, st.sampled_from(["{}", "{:#x}", "0{:o}"]), st.sampled_from(["", "", "u", "L", "ULL"])),
-    st.sampled_from(["'a'", r"'\377'", r"'\n'", "L'b'", "sizeof(long)", "_Alignof(short)", 'sizeof("ab")', "(int)2.75", "(1.5f < 2)"]),
+    st.builds(
+        lambda n, base, suffix: base.format(n) + suffix,
+        _magnitudes,
+        st.sampled_from(["{}", "{:#x}", "0{:o}"]),
+        st.sampled_from(["", "", "u", "L", "ULL"]),
+    ),
+    st.sampled_from(
+        [
+            "'a'",
+            r"'\377'",
+            r"'\n'",
+            "L'b'",
+            "sizeof(long)",
+            "_Alignof(short)",
+            'sizeof("ab")',
+            "(int)2.75",
+            "(1.5f < 2)",
+        ]
+    ),
 )
 _binary = st.sampled_from("+ - * / % & | ^ < > <= >= == != && ||".split())
 expressions = st.recursive(
@@ -39,7 +64,14 @@ def declarations(draw, name, depth=2):
         elif last == "(" or (last == "[" and step == "(") or (step == "(" and not depth):
             continue
         else:
-            parameters = [draw(declarations(draw(st.sampled_from(["", f"p{n}"])), depth - 1)) for n in range(draw(st.integers(0, 2)))] if step == "(" else []
+            parameters = (
+                [
+                    draw(declarations(draw(st.sampled_from(["", f"p{n}"])), depth - 1))
+                    for n in range(draw(st.integers(0, 2)))
+                ]
+                if step == "("
+                else []
+            )
             suffix = f"[{draw(st.integers(1, 3))}]" if step == "[" else f"({', '.join(parameters) or 'void'})"
             text = f"({text}){suffix}" if last == "*" else text + suffix
         last = step
@@ -51,12 +83,25 @@ def _members(draw, names, depth, plain):
     """The text of a member, and the path and type of each scalar that can be stored in it at once."""
     kind = draw(st.sampled_from(["scalar"] * 5 + ["array"] + ["bits"] * (0 if plain else 2) + ["record"] * bool(depth)))
     name, type = next(names), draw(st.sampled_from(SCALARS))
-    attribute = "" if plain else draw(st.sampled_from([""] * 10 + [" __attribute__((packed))", f" __attribute__((aligned({draw(ALIGNMENTS)})))"]))
+    attribute = (
+        ""
+        if plain
+        else draw(
+            st.sampled_from([""] * 10 + [" __attribute__((packed))", f" __attribute__((aligned({draw(ALIGNMENTS)})))"])
+        )
+    )
     if kind == "record":
         text, leaves = draw(_bodies(names, depth - 1, plain))
-        return (f"{text};", leaves) if draw(st.booleans()) else (f"{text} {name};", [(f"{name}.{path}", t) for path, t in leaves])
+        return (
+            (f"{text};", leaves)
+            if draw(st.booleans())
+            else (f"{text} {name};", [(f"{name}.{path}", t) for path, t in leaves])
+        )
     if kind == "array":
-        type, length = type.replace("signed char", "short").replace("unshort", "short").replace("char", "unsigned char"), draw(st.integers(1, 3))
+        type, length = (
+            type.replace("signed char", "short").replace("unshort", "short").replace("char", "unsigned char"),
+            draw(st.integers(1, 3)),
+        )
         return f"{type} {name}[{length}]{attribute};", [(f"{name}[{n}]", type) for n in range(length)]
     if kind == "bits":
         type = draw(st.sampled_from([each for each in INTEGERS if each != "char"]))
@@ -71,8 +116,18 @@ def _members(draw, names, depth, plain):
 @st.composite
 def _bodies(draw, names, depth, plain):
     keyword = draw(st.sampled_from(["struct", "struct", "struct", "union"]))
-    members = draw(st.lists(_members(names, depth, plain), min_size=1, max_size=5).filter(lambda found: any(leaves for _, leaves in found)))
-    attribute = "" if plain else draw(st.sampled_from([""] * 6 + [" __attribute__((packed))", f" __attribute__((aligned({draw(ALIGNMENTS)})))"]))
+    members = draw(
+        st.lists(_members(names, depth, plain), min_size=1, max_size=5).filter(
+            lambda found: any(leaves for _, leaves in found)
+        )
+    )
+    attribute = (
+        ""
+        if plain
+        else draw(
+            st.sampled_from([""] * 6 + [" __attribute__((packed))", f" __attribute__((aligned({draw(ALIGNMENTS)})))"])
+        )
+    )
     filled = [leaves for _, leaves in members if leaves]
     leaves = [leaf for each in (filled if keyword == "struct" else [draw(st.sampled_from(filled))]) for leaf in each]
     return f"{keyword} {{ {' '.join(text for text, _ in members)} }}{attribute}", leaves

@@ -27,9 +27,16 @@ def audit(*flags):
 
 def test_the_json_report():
     assert audit().json["findings"][0] == {
-        **{"rule": "scalar-width", "severity": "error", "symbol": "a", "member": None, "fix": "c_long"},
+        "rule": "scalar-width",
+        "severity": "error",
+        "symbol": "a",
+        "member": None,
+        "fix": "c_long",
         "message": "parameter 1: the header has long, the binding has int",
-        **{"file": "binding.py", "line": 3, "header_file": "api.h", "header_line": 1},
+        "file": "binding.py",
+        "line": 3,
+        "header_file": "api.h",
+        "header_line": 1,
     }
     assert (audit().json["format"], audit().json["checked"], audit().json["unbound"]) == (1, 2, ["c"])
 
@@ -66,7 +73,9 @@ def test_a_baseline_lets_only_new_faults_fail(here):
 
 
 def test_github_annotations():
-    assert audit("--format", "github").out.startswith("::error file=binding.py,line=3,title=scalar-width::a: parameter 1")
+    assert audit("--format", "github").out.startswith(
+        "::error file=binding.py,line=3,title=scalar-width::a: parameter 1"
+    )
 
 
 def test_sarif_validates_against_its_schema():
@@ -81,7 +90,9 @@ def test_sarif_validates_against_its_schema():
 
 
 def test_the_pre_commit_hooks_run(here):
-    entries = [line.split()[2:] for line in (ROOT / ".pre-commit-hooks.yaml").read_text().split("\n") if "entry:" in line]
+    entries = [
+        line.split()[2:] for line in (ROOT / ".pre-commit-hooks.yaml").read_text().split("\n") if "entry:" in line
+    ]
     assert entries == [["audit"], ["check"]]
     assert bindlock(*entries[0]).status == 1
     edit(here / "binding.py", "c_int", "c_long")

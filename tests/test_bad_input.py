@@ -33,7 +33,12 @@ def test_files_as_people_save_them(here, how):
         succeed("generate", folder / "demo.toml")
         found = bindlock("audit", folder / "binding.py", "--spec", folder / "demo.toml", "--format", "json").findings()
         assert {finding["header_file"] for finding in found} == {f"{folder.name}/api.h"}
-        results.append(([(f["rule"], f["line"], f["header_line"]) for f in found], [d for d, _ in snapshot(folder / "out").values()]))
+        results.append(
+            (
+                [(f["rule"], f["line"], f["header_line"]) for f in found],
+                [d for d, _ in snapshot(folder / "out").values()],
+            )
+        )
     assert results[0][0] == results[1][0] == [("pointee-width", 4, 4)]
     assert sorted(results[0][1]) == sorted(results[1][1])
 
@@ -89,16 +94,23 @@ def test_input_past_a_limit_is_refused_by_name(here, text, status, message):
 
 
 def test_text_in_a_header_stays_text(tmp_path):
-    nasty = '"""\'\'\'\\ \n*/ #{{ 7 * 7 }} \'); import os; os._exit(9) # \xff??/'
+    nasty = "\"\"\"'''\\ \n*/ #{{ 7 * 7 }} '); import os; os._exit(9) # \xff??/"
     literal = "".join(f"\\{byte:03o}" for byte in nasty.encode("latin-1"))
-    c, said = bind(tmp_path, f'#define TEXT "{literal}"\nint f(void) __asm__("a\\"b");\nint g(int $x);\nint caf\xe9(void);')
+    c, said = bind(
+        tmp_path, f'#define TEXT "{literal}"\nint f(void) __asm__("a\\"b");\nint g(int $x);\nint caf\xe9(void);'
+    )
     package = c.__name__.partition(".")[0]
     assert c.TEXT == sys.modules[package].TEXT.encode(errors="surrogateescape") == nasty.encode("latin-1")
     assert "not a plain symbol): f" in said
     source = f"from {package} cimport c, cy\nfrom libc.string cimport strcmp\nsame = strcmp(c.TEXT, cy.TEXT) == 0\n"
     edit(tmp_path / "api.h", 'int f(void) __asm__("a\\"b");', "")
-    write(tmp_path / package / package / "cy.pxd", (tmp_path / package / package / "cy.pxd").read_text().rpartition("cdef int g")[0])
-    compile_cython(write(tmp_path / f"{package}_text.pyx", source), tmp_path / package, f"-I{tmp_path}", "-Wno-trigraphs")
+    write(
+        tmp_path / package / package / "cy.pxd",
+        (tmp_path / package / package / "cy.pxd").read_text().rpartition("cdef int g")[0],
+    )
+    compile_cython(
+        write(tmp_path / f"{package}_text.pyx", source), tmp_path / package, f"-I{tmp_path}", "-Wno-trigraphs"
+    )
     assert import_from(tmp_path, f"{package}_text").same
 
 
@@ -191,14 +203,20 @@ bindlock.generate()
 
 def test_a_full_disk_loses_nothing(outdated, monkeypatch):
     before, real = snapshot(outdated), type(outdated).open
-    monkeypatch.setattr(type(outdated), "open", lambda p, mode="r", *a, **k: open("/dev/full", "wb") if "cy.pyx.b" in p.name else real(p, mode, *a, **k))  # noqa: SIM115
+    monkeypatch.setattr(
+        type(outdated),
+        "open",
+        lambda p, mode="r", *a, **k: open("/dev/full", "wb") if "cy.pyx.b" in p.name else real(p, mode, *a, **k),
+    )  # noqa: SIM115
     result = bindlock("generate")
     assert (result.status, "No space left on device" in result.err) == (2, True)
     assert snapshot(outdated) == before
 
 
 def test_two_runs_at_once(outdated):
-    runs = [subprocess.Popen([sys.executable, "-m", "bindlock", "generate"], stdout=subprocess.DEVNULL) for _ in range(3)]
+    runs = [
+        subprocess.Popen([sys.executable, "-m", "bindlock", "generate"], stdout=subprocess.DEVNULL) for _ in range(3)
+    ]
     assert [each.wait() for each in runs] == [0, 0, 0]
     succeed("check")
 

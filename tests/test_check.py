@@ -72,7 +72,10 @@ def test_a_fresh_package_passes_and_nothing_is_written_twice(project):
         (lambda folder: edit(folder / "README.md", "Bindings", "Things"), "stale-file"),
         (lambda folder: (folder / "demo" / "c.pyi").unlink(), "missing-file"),
         (lambda folder: write(folder / "demo" / "extra.py", ""), "stray-file"),
-        (lambda folder: edit(folder.parent.parent / "specs" / "demo.lock.json", '"size": 32', '"size": 32 '), "stale-file"),
+        (
+            lambda folder: edit(folder.parent.parent / "specs" / "demo.lock.json", '"size": 32', '"size": 32 '),
+            "stale-file",
+        ),
     ],
 )
 def test_the_bytes_leg_fails_alone(project, change, rule):
@@ -144,7 +147,10 @@ def test_a_changed_header_is_reported_by_declaration(project):
     edit(header, "MODE_B", "MODE_B, MODE_C")
     header.write_text(header.read_text() + "int device_reset(void);\n")
     result = check()
-    assert pointer_faults(result) == {("device", "get", "parameter 2 (devPtr)"), ("device", "create", "parameter 1 (handle)")}
+    assert pointer_faults(result) == {
+        ("device", "get", "parameter 2 (devPtr)"),
+        ("device", "create", "parameter 1 (handle)"),
+    }
     assert {("not-bound", "device_reset"), ("not-bound", "MODE_C")} <= result.errors()
     said = succeed("generate").out
     assert "Breaks compiled callers (2)" in said

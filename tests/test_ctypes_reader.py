@@ -134,10 +134,13 @@ IDIOMS = {
         lib.demo_f.argtypes, lib.demo_f.restype = [word64], c_long
     """,
 }
-IDIOMS["beside functions that run away"] = IDIOMS["a library that is passed in"] + """
+IDIOMS["beside functions that run away"] = (
+    IDIOMS["a library that is passed in"]
+    + """
         def busy():
             return [a * b for a in range(9999) for b in range(9999)]
     """
+)
 IMPORTS = "import collections, functools, os, sys, types\nfrom ctypes import *\n"
 
 
@@ -152,8 +155,14 @@ def test_imports_across_a_package(here):
     write(here / "api.h", HEADER)
     write(here / "src/demo/__init__.py", "from .low.functions import *")
     write(here / "src/demo/types.py", "import ctypes as C\n__all__ = ['Word']\nWord = C.c_int\nc_long = None")
-    write(here / "src/demo/loader.py", "import ctypes\nlib = ctypes.CDLL('x')\ndef declare(n, r, *a):\n f = lib[n]\n f.restype = r\n f.argtypes = a")
-    write(here / "src/demo/low/functions.py", "from ctypes import c_long\nfrom ..types import *\nimport demo.loader\ndemo.loader.declare('demo_f', c_long, Word)")
+    write(
+        here / "src/demo/loader.py",
+        "import ctypes\nlib = ctypes.CDLL('x')\ndef declare(n, r, *a):\n f = lib[n]\n f.restype = r\n f.argtypes = a",
+    )
+    write(
+        here / "src/demo/low/functions.py",
+        "from ctypes import c_long\nfrom ..types import *\nimport demo.loader\ndemo.loader.declare('demo_f', c_long, Word)",
+    )
     result = bindlock("audit", "src", "--header", "api.h", "--format", "json")
     assert (result.errors(), result.json["unbound"]) == ({("scalar-width", "demo_f")}, ["demo_other"])
 
@@ -161,7 +170,10 @@ def test_imports_across_a_package(here):
 def test_another_librarys_functions_are_told_apart(tmp_path):
     binding = "from ctypes import *\nCDLL('x').demo_other.argtypes = []\nlibc = CDLL('c')\nlibc.getpid.argtypes = []"
     result = audit(tmp_path, HEADER, binding, "--strict")
-    assert (result.status, [(u["symbol"], u["reason"]) for u in result.json["unchecked"]]) == (0, [("getpid", "it comes from another library")])
+    assert (result.status, [(u["symbol"], u["reason"]) for u in result.json["unchecked"]]) == (
+        0,
+        [("getpid", "it comes from another library")],
+    )
 
 
 @pytest.mark.parametrize(

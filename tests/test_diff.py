@@ -47,6 +47,11 @@ def test_libmathdx_0_3_1_against_0_3_2():
 
 
 def test_anything_against_itself_is_silent():
-    for path in ("/usr/include/zlib.h", "/usr/include/sqlite3.h", cuda_includes()[0] / "cuda.h", *(ROOT / "specs").glob("*.json")):
+    for path in (
+        "/usr/include/zlib.h",
+        "/usr/include/sqlite3.h",
+        cuda_includes()[0] / "cuda.h",
+        *(ROOT / "specs").glob("*.json"),
+    ):
         report = succeed("diff", path, path, "--format", "json").json
         assert (report["findings"], report["unchecked"], report["checked"] > 0) == ([], [], True)

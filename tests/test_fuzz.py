@@ -34,7 +34,24 @@ from support import CASES, ROOT, succeed, write
 
 SECONDS = float(os.environ.get("BINDLOCK_FUZZ_SECONDS", 600)) if os.environ.get("BINDLOCK_LONG") else None
 TOKEN = re.compile(r'"[^"\n]*"|\w+|\n *|\S| +')
-EXTRAS = ["0", "-1", "99999999999999999999", "1e999", "None", "null", "true", '""', "[]", "{}", "()", "*", "...", "\\", "'", "\xe9"]
+EXTRAS = [
+    "0",
+    "-1",
+    "99999999999999999999",
+    "1e999",
+    "None",
+    "null",
+    "true",
+    '""',
+    "[]",
+    "{}",
+    "()",
+    "*",
+    "...",
+    "\\",
+    "'",
+    "\xe9",
+]
 HEADERS = [(case / "api.h").read_text(errors="replace") for case in sorted((CASES / "headers").iterdir())]
 
 
@@ -55,7 +72,9 @@ def damaged(samples):
             else:
                 other = generator.choice(samples)
                 splice = other[(cut := generator.randrange(len(other))) : cut + generator.randrange(12)]
-                tokens[at : at + generator.randrange(3)] = generator.choice((splice, [generator.choice(pool + EXTRAS)])) or [" "]
+                tokens[at : at + generator.randrange(3)] = generator.choice(
+                    (splice, [generator.choice(pool + EXTRAS)])
+                ) or [" "]
         yield "".join(tokens)
 
 
@@ -79,7 +98,9 @@ class Verbatim:
         self.path = path
 
     def preprocess(self, source, flags):
-        return Outcome(f'# 1 "{self.path}" 1\n{self.text}\n'.encode() if "-dD" in flags else source.encode(errors="replace"), "")
+        return Outcome(
+            f'# 1 "{self.path}" 1\n{self.text}\n'.encode() if "-dD" in flags else source.encode(errors="replace"), ""
+        )
 
 
 @pytest.mark.parametrize("kind", ["splitter", "macros"])
@@ -89,7 +110,10 @@ def test_the_c_reader(tmp_path, monkeypatch, kind):
     start = "typedef unsigned char uint8_t; typedef unsigned uint32_t; typedef unsigned long uint64_t, size_t;\n"
     plain = [start + re.sub(r"(?s)/\*.*?\*/|//[^\n]*", "", text) for text in HEADERS]
     lines = re.findall(r"(?m)^#define \w+ .+$|(?<== )[^,}\n]+", "\n".join(plain))
-    macros = [f"{start}struct message {{ int a; double items[2]; }};\n" + (line if line[0] == "#" else f"#define X {line}") for line in lines]
+    macros = [
+        f"{start}struct message {{ int a; double items[2]; }};\n" + (line if line[0] == "#" else f"#define X {line}")
+        for line in lines
+    ]
 
     def read(text):
         compiler.text = text
@@ -98,10 +122,15 @@ def test_the_c_reader(tmp_path, monkeypatch, kind):
     survive(plain if kind == "splitter" else macros, read)
 
 
-PYTHON = [test_ctypes_reader.IMPORTS + "T = c_int\n" + textwrap.dedent(idiom) for idiom in test_ctypes_reader.IDIOMS.values()]
+PYTHON = [
+    test_ctypes_reader.IMPORTS + "T = c_int\n" + textwrap.dedent(idiom) for idiom in test_ctypes_reader.IDIOMS.values()
+]
 BINDINGS = {
     "ctypes": (".py", PYTHON + [path.read_text() for path in sorted((CASES / "drift").glob("*/good.py"))]),
-    "cython": (".pxd", [test_pxd_reader.EXTERN, test_pxd_reader.OWN.replace('include "level.pxi"', "ctypedef long Ticks")]),
+    "cython": (
+        ".pxd",
+        [test_pxd_reader.EXTERN, test_pxd_reader.OWN.replace('include "level.pxi"', "ctypedef long Ticks")],
+    ),
     "rust": (".rs", [test_rust.BINDING]),
 }
 
@@ -111,9 +140,16 @@ def test_the_binding_readers(tmp_path, language):
     suffix, samples = BINDINGS[language]
     headers = {"cython": test_pxd_reader.HEADER, "rust": test_rust.HEADER}
     text = headers.get(language) or test_ctypes_reader.HEADER
-    files = (write(tmp_path / "api.h", text), *[CASES / "drift" / name / "api.h" for name in ("pointer-depth-swapped", "struct-grew-table")] * (language == "ctypes"))
+    files = (
+        write(tmp_path / "api.h", text),
+        *[CASES / "drift" / name / "api.h" for name in ("pointer-depth-swapped", "struct-grew-table")]
+        * (language == "ctypes"),
+    )
     header = Reader(Headers(files)).confirmed().reading.api
-    survive(samples, lambda text: compare_binding(header, read_binding(language, [write(tmp_path / f"b{suffix}", text)], header)))
+    survive(
+        samples,
+        lambda text: compare_binding(header, read_binding(language, [write(tmp_path / f"b{suffix}", text)], header)),
+    )
 
 
 def test_the_lock_reader(here):

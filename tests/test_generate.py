@@ -71,7 +71,12 @@ def test_what_cannot_be_bound_is_named_with_the_reason(tmp_path):
         int guessed(unknown_t);
     """
     c, said = bind(tmp_path, header)
-    reasons = {"lanes": "vector_size", "struct holder": "left opaque", "helper": "static inline", "TWICE": "function-like"}
+    reasons = {
+        "lanes": "vector_size",
+        "struct holder": "left opaque",
+        "helper": "static inline",
+        "TWICE": "function-like",
+    }
     reasons |= {"BUILT": "__DATE__", "per_thread": "thread-local", "by_value": "not known", "misaligned": "misaligned"}
     reasons |= {"wide": "no such type", "windows": "ms_abi", "guessed": "unknown_t"}
     for name, reason in reasons.items():
@@ -82,7 +87,9 @@ def test_what_cannot_be_bound_is_named_with_the_reason(tmp_path):
 def test_an_over_aligned_record_is_allocated_aligned(tmp_path):
     c, _ = bind(tmp_path, "typedef struct __attribute__((aligned(128))) { int a; char *b; } line; void f(line *);")
     lines = [c.line(1, b"text" * 2) for _ in range(8)]
-    assert {(ctypes.addressof(line) % 128, ctypes.sizeof(line), line.a, line.b) for line in lines} == {(0, 128, 1, b"texttext")}
+    assert {(ctypes.addressof(line) % 128, ctypes.sizeof(line), line.a, line.b) for line in lines} == {
+        (0, 128, 1, b"texttext")
+    }
 
 
 def test_only_the_librarys_own_headers_are_bound(tmp_path):
@@ -115,7 +122,9 @@ def python(code, **env):
 
 
 def library(folder, answer):
-    return shared_library(write(folder / "lib" / "x.c", f"int answer(void) {{ return {answer}; }}"), folder / "lib" / "libdemo.so")
+    return shared_library(
+        write(folder / "lib" / "x.c", f"int answer(void) {{ return {answer}; }}"), folder / "lib" / "libdemo.so"
+    )
 
 
 def test_importing_opens_nothing_and_loads_no_python_layer(demo):
@@ -136,7 +145,9 @@ def test_the_order_in_which_places_are_tried(demo):
 def test_a_missing_library_lists_the_places_tried(demo):
     code = "import demo.c\ntry: demo.c.answer()\nexcept OSError as error: print(error)"
     said = python(code, DEMO_HOME="/nowhere")
-    assert all(place in said for place in ("$DEMO_LIBRARY: not set", "/nowhere/lib/libdemo.so", "system loader: libdemo.so"))
+    assert all(
+        place in said for place in ("$DEMO_LIBRARY: not set", "/nowhere/lib/libdemo.so", "system loader: libdemo.so")
+    )
     # A path that was asked for is not given up for another copy.
     assert "/bad.so" in python(code, DEMO_LIBRARY="/bad.so", LD_LIBRARY_PATH=library(demo, 1).parent)
 
@@ -157,8 +168,16 @@ def test_a_back_end_that_is_not_there_is_an_error(demo, backend):
         ("api.h", "static inline int answer(void) { return 1; }", "nothing to bind"),
         ("api.h", "int getValue(void); int get_value(void);", "getValue and get_value would both be named get_value"),
         ("demo.toml", SPEC + "[select\n", "demo.toml:10: not valid TOML"),
-        ("demo.toml", SPEC + "[select]\ninclud = []", "demo.toml:11: select.includ is not a known key\n  Did you mean include?"),
-        ("demo.toml", SPEC + '[select]\ninclude = ["answer", "nope*"]', "demo.toml:11: select.include: 'nope*' matches nothing"),
+        (
+            "demo.toml",
+            SPEC + "[select]\ninclud = []",
+            "demo.toml:11: select.includ is not a known key\n  Did you mean include?",
+        ),
+        (
+            "demo.toml",
+            SPEC + '[select]\ninclude = ["answer", "nope*"]',
+            "demo.toml:11: select.include: 'nope*' matches nothing",
+        ),
         ("demo.toml", SPEC + '[[function]]\nmatch = "nope"', "'nope' matches nothing"),
         ("demo.toml", SPEC + '[[function]]\nmatch = "answer"\nparams = { x = "out" }', "no parameter is named x"),
         ("demo.toml", SPEC + '[naming.rename]\nnope = "x"', "nope matches nothing"),
@@ -218,3 +237,10 @@ def test_init_writes_a_spec_that_needs_only_a_few_edits(here):
             assert (sqlite.step(statement), sqlite.column_int(statement, 0)) == (sqlite.SQLITE_ROW, 42)
         with pytest.raises(sqlite.Sqlite3Error, match="no such table: nowhere"):
             sqlite.prepare_v2(database, "select * from nowhere", -1)
+
+
+@pytest.mark.parametrize("size", [3, 12, 16, 17, 24, 32, 33])
+def test_a_union_of_any_size_goes_by_value(tmp_path, size):
+    header = f"typedef union {{ unsigned char bytes[{size}]; char first; }} blob; blob bump(double, blob);"
+    c, _ = bind(tmp_path, header, "blob bump(double d, blob b) { b.bytes[sizeof b - 1] += d; return b; }")
+    assert list(c.bump(2.0, c.blob(tuple(range(size)))).bytes) == [*range(size - 1), size + 1]

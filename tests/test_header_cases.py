@@ -31,7 +31,9 @@ def generate(case, module, library, out):
     return succeed("generate", case / "api.h", "--module", module, "--library", library, "--out", out)
 
 
-@pytest.fixture(scope="module", params=[pytest.param(f, id=f.name, marks=pytest.mark.xdist_group(f.name)) for f in FOLDERS])
+@pytest.fixture(
+    scope="module", params=[pytest.param(f, id=f.name, marks=pytest.mark.xdist_group(f.name)) for f in FOLDERS]
+)
 def case(request, tmp_path_factory):
     folder, module = tmp_path_factory.mktemp("case"), unique_name()
     library = shared_library(request.param / "impl.c", folder / "libcase.so")
@@ -73,7 +75,9 @@ def cython_program(expected, module):
     for number, (record, layout) in enumerate(expected.get("records", {}).items()):
         lines += [f"cdef lib.{name(record)} r{number}", f"assert sizeof(r{number}) == {layout['size']}"]
         for member, offset in layout["offsets"].items():
-            lines.append(f"assert <size_t>&r{number}.{name(member, layout['offsets'])} - <size_t>&r{number} == {offset}")
+            lines.append(
+                f"assert <size_t>&r{number}.{name(member, layout['offsets'])} - <size_t>&r{number} == {offset}"
+            )
     for constant, value in expected.get("constants", {}).items():
         lines.append(f"assert <object>lib.{name(constant)} == {encoded(value)!r}, {constant!r}")
     for call in expected.get("calls", []):

@@ -32,7 +32,9 @@ def environment(folder, python, *requirements):
 
 def install(python, *requirements, **env):
     pip = (sys.executable, "-m", "pip", "--python", python)
-    return run(*pip, "install", "--constraint", ROOT / "constraints.txt", *requirements, env=env) if requirements else ""
+    return (
+        run(*pip, "install", "--constraint", ROOT / "constraints.txt", *requirements, env=env) if requirements else ""
+    )
 
 
 def projects(folder, *names):
@@ -47,12 +49,17 @@ def libraries(tmp_path_factory):
     counts = {name: len(build_echo(name, folder)) for name in NAMES}
     assert counts == {"flagcx": 52, "mathdx": 164, "nvshmem": 1478}
     real = {"PYTHONPATH": os.pathsep.join(str(wheel(pin)) for pin in (MATHDX, NVRTC, NVSHMEM))}
-    return SimpleNamespace(real=real | {"OLD_MATHDX": wheel(OLD_MATHDX) / "nvidia/cu13/lib/libmathdx.so.0"}, echo={"ECHO_LIBRARIES": folder})
+    return SimpleNamespace(
+        real=real | {"OLD_MATHDX": wheel(OLD_MATHDX) / "nvidia/cu13/lib/libmathdx.so.0"},
+        echo={"ECHO_LIBRARIES": folder},
+    )
 
 
 def run_package_tests(python, libraries, backend):
     for name, env in (("every_function", libraries.echo), ("real_libraries", libraries.real)):
-        said = run(python, "-m", "pytest", "-q", ROOT / "tests" / "packages" / f"test_{name}.py", env=env | backends(backend))
+        said = run(
+            python, "-m", "pytest", "-q", ROOT / "tests" / "packages" / f"test_{name}.py", env=env | backends(backend)
+        )
         assert "skipped" not in said
 
 
@@ -77,7 +84,14 @@ def test_the_packages_on_each_back_end(native, libraries, backend):
 @pytest.mark.parametrize("language", ["c", "c++"])
 def test_a_downstream_project_needs_no_header(native, libraries, tmp_path, language):
     project = shutil.copytree(ROOT / "examples" / "downstream", tmp_path / "downstream")
-    run(native, "setup.py", "build_ext", "--inplace", cwd=project, env={"PROBE_LANGUAGE": language, "CFLAGS": "-O0 -Wall -Werror"})
+    run(
+        native,
+        "setup.py",
+        "build_ext",
+        "--inplace",
+        cwd=project,
+        env={"PROBE_LANGUAGE": language, "CFLAGS": "-O0 -Wall -Werror"},
+    )
     said = run(native, "-c", "import probe; print(probe.describe())", cwd=project, env=libraries.real)
     assert said == "('NVSHMEM v3.4.5', 0, 9, 302, (0, 3, 2))\n"
 
@@ -96,12 +110,27 @@ def test_the_types_hold(native, tmp_path):
             count: int = device.get_device_count()
         c.mathdxGetVersion("wrong")
     """
-    errors = mypy(tmp_path, f"--python-executable={native}", write(tmp_path / "use.py", source), ROOT / "examples" / "gemm" / "gemm.py")
+    errors = mypy(
+        tmp_path,
+        f"--python-executable={native}",
+        write(tmp_path / "use.py", source),
+        ROOT / "examples" / "gemm" / "gemm.py",
+    )
     assert [error.partition(": error")[0] for error in errors] == ["use.py:11"], errors
     modules = [f"{name}_bindings" for name in NAMES]
     # stubtest can't judge a compiled function's signature, or a private module that has no stub.
     allowed = write(tmp_path / "allowed", r"\w+\.(native|cy)(\..*)?" + "\n")
-    run(native, "-m", "mypy.stubtest", "--concise", "--allowlist", allowed, *modules, cwd=tmp_path, env=backends("ctypes"))
+    run(
+        native,
+        "-m",
+        "mypy.stubtest",
+        "--concise",
+        "--allowlist",
+        allowed,
+        *modules,
+        cwd=tmp_path,
+        env=backends("ctypes"),
+    )
 
 
 def other_python(version):
@@ -118,7 +147,11 @@ def test_the_packages_with_no_compiler_on_other_pythons(libraries, tmp_path, ver
     python = environment(tmp_path / "venv", other_python(version), "pytest")
     install(python, *projects(tmp_path, *NAMES), CC="false")
     assert "None" in run(python, "-c", "import importlib.util as u; print(u.find_spec('bindlock'))")
-    assert {path.name for path in (tmp_path / "venv").rglob("flagcx_bindings/*.pxd")} == {"c.pxd", "cy.pxd", "native.pxd"}
+    assert {path.name for path in (tmp_path / "venv").rglob("flagcx_bindings/*.pxd")} == {
+        "c.pxd",
+        "cy.pxd",
+        "native.pxd",
+    }
     run_package_tests(python, libraries, "ctypes")
 
 
@@ -143,11 +176,23 @@ def test_each_pxd_compiles_against_its_header(request, tmp_path, name):
     spec = load_spec(ROOT / "specs" / f"{name}.toml")
     local = request.getfixturevalue("flagcx_checkout") if name == "flagcx" else None
     headers = fetch_trees(spec.source, local, {})[0].headers(spec.headers)
-    functions = [line.split('"')[3] for line in spec.lock_path.read_text().split("\n") if line.startswith('  {"function"')]
+    functions = [
+        line.split('"')[3] for line in spec.lock_path.read_text().split("\n") if line.startswith('  {"function"')
+    ]
     # Taking each address as its declared type makes the C compiler compare the two.
-    lines = [f"    f{n} = c.{function}\n    use(<void *>f{n})" for n, function in enumerate(functions) if function != "curanddxSetOperatorDoubles"]
+    lines = [
+        f"    f{n} = c.{function}\n    use(<void *>f{n})"
+        for n, function in enumerate(functions)
+        if function != "curanddxSetOperatorDoubles"
+    ]
     source = f"from {name}_bindings cimport c\ncdef void *last\ncdef void use(void *f) noexcept:\n    global last\n    last = f\ndef touch():\n"
-    compile_cython(write(tmp_path / "user.pyx", source + "\n".join(lines)), ROOT / "generated" / name, *headers.flags(), "-Wno-unused", "-Wno-deprecated-declarations")
+    compile_cython(
+        write(tmp_path / "user.pyx", source + "\n".join(lines)),
+        ROOT / "generated" / name,
+        *headers.flags(),
+        "-Wno-unused",
+        "-Wno-deprecated-declarations",
+    )
 
 
 def test_the_otf2_example(here):
@@ -155,7 +200,10 @@ def test_the_otf2_example(here):
     for name in ("otf2.toml", "round_trip.py"):
         shutil.copy(ROOT / "examples" / "otf2" / name, here)
     succeed("generate", "otf2.toml")
-    assert run(sys.executable, "round_trip.py", env={"PYTHONPATH": "build"}) == "['final flush', 'final flush']\n[(0, 7), (1, 8), (2, 9)]\n"
+    assert (
+        run(sys.executable, "round_trip.py", env={"PYTHONPATH": "build"})
+        == "['final flush', 'final flush']\n[(0, 7), (1, 8), (2, 9)]\n"
+    )
     assert mypy(here / "build", "../round_trip.py") == []
     churn = """
 import resource, otf2_bindings as otf2
@@ -203,5 +251,15 @@ def test_bindlock_installed_outside_the_checkout(here, origin):
     python = environment(here / "venv", sys.executable, "--no-compile", requirement)
     shutil.rmtree(tree)
     for module, header, library in (("zlib_c", "zlib.h", "z"), ("sqlite_c", "sqlite3.h", "sqlite3")):
-        run(python.with_name("bindlock"), "generate", f"/usr/include/{header}", "--module", module, "--library", library, "--out", module)
+        run(
+            python.with_name("bindlock"),
+            "generate",
+            f"/usr/include/{header}",
+            "--module",
+            module,
+            "--library",
+            library,
+            "--out",
+            module,
+        )
     assert run(python, "-P", "-c", USE, env={"PYTHONPATH": os.pathsep.join(("zlib_c", "sqlite_c"))}) == "True\nTrue 5\n"

@@ -29,7 +29,9 @@ def library(generator):
     """Functions, records and callback types as lists of [name, base, depth], and constants."""
 
     def members():
-        return [[f"m{n}", generator.choice(BASES), generator.choice((0, 0, 1, 2))] for n in range(generator.randint(2, 6))]
+        return [
+            [f"m{n}", generator.choice(BASES), generator.choice((0, 0, 1, 2))] for n in range(generator.randint(2, 6))
+        ]
 
     parts = {f"demo_{kind}{n}": members() for kind in ("function", "record", "callback") for n in range(4)}
     return parts | {f"DEMO_{n}": generator.randrange(1000) for n in range(4)}
@@ -53,11 +55,17 @@ def text(language, parts):
         # The binding's own names differ from the header's, so types pair only by use.
         own = name.replace("demo_", "My")
         forms = {
-            "function": (f"void {name}({types});", f"lib.{name}.argtypes = [{types}]", f"cdef void {name}({types})", f'extern "C" {{ fn {name}({named}); }}'),
+            "function": (
+                f"void {name}({types});",
+                f"lib.{name}.argtypes = [{types}]",
+                f"cdef void {name}({types})",
+                f'extern "C" {{ fn {name}({named}); }}',
+            ),
             "record": (
                 f"typedef struct {{ {' '.join(f'{t} {m};' for m, t in typed)} }} {name}; void {name}_use({name} *);",
                 f"class {own}(Structure): _fields_ = [{', '.join(f'({m!r}, {t})' for m, t in typed)}]\nlib.{name}_use.argtypes = [POINTER({own})]",
-                "\n    ".join([f"cdef struct {own}:", *(f"{t} {m}" for m, t in typed)]) + f"\ncdef void {name}_use({own} *)",
+                "\n    ".join([f"cdef struct {own}:", *(f"{t} {m}" for m, t in typed)])
+                + f"\ncdef void {name}_use({own} *)",
                 f'#[repr(C)] struct {own} {{ {named} }} extern "C" {{ fn {name}_use(a: *mut {own}); }}',
             ),
             "callback": (
@@ -99,7 +107,9 @@ def mutate(generator, parts, name):
             members[index], members[other] = members[other], members[index]
             # An 8-byte integer and a pointer trade places with no more than a warning.
             is_word = [each[2] > 0 or each[1][3:] == ("int", 8) for each in (member, members[index])]
-            return "record" in name or (member[1:] != members[index][1:] and not (all(is_word) and depth != members[index][2]))
+            return "record" in name or (
+                member[1:] != members[index][1:] and not (all(is_word) and depth != members[index][2])
+            )
     return True
 
 

@@ -26,7 +26,9 @@ def bound(header, source):
         package = c.__name__.partition(".")[0]
         __import__(package).load()
         assert "disagrees" not in said, said
-        result = bindlock("audit", Path(folder, package, package, "c.py"), "--header", Path(folder, "api.h"), "--format", "json")
+        result = bindlock(
+            "audit", Path(folder, package, package, "c.py"), "--header", Path(folder, "api.h"), "--format", "json"
+        )
         assert result.json["findings"] == []
     return c, said
 
@@ -35,7 +37,7 @@ def bound(header, source):
 @given(batch(random_c.expressions))
 def test_constant_expressions(expressions):
     header = "".join(f"#define V{n} ({text})\n" for n, text in enumerate(expressions))
-    source = "".join(f'const char *v{n}(void) {{ return SHOW(V{n}); }}\n' for n in range(BATCH))
+    source = "".join(f"const char *v{n}(void) {{ return SHOW(V{n}); }}\n" for n in range(BATCH))
     show = '#include <stdio.h>\nchar text[32];\n#define SHOW(v) (sprintf(text, v < 0 ? "%lld" : "%llu", (long long)v), text)\n'
     c, said = bound(header + "".join(f"const char *v{n}(void);" for n in range(BATCH)), show + source)
     undefined = " ".join(line for line in said.split("\n") if "by zero" in line or "it shifts by" in line)
@@ -62,7 +64,10 @@ def test_enums(enums):
 @given(batch(random_c.declarations("NAME")))
 def test_declarators(declarations):
     """The proof has the compiler compare each type, exactly, with the header's."""
-    header = "".join(f"typedef {text.replace('NAME', f't{n}')}; struct s{n} {{ t{n} *p; }}; void f{n}(t{n});\n" for n, text in enumerate(declarations))
+    header = "".join(
+        f"typedef {text.replace('NAME', f't{n}')}; struct s{n} {{ t{n} *p; }}; void f{n}(t{n});\n"
+        for n, text in enumerate(declarations)
+    )
     c, said = bound(header, "")
     assert "skipped" not in said
     assert all(hasattr(c, f"t{n}") and len(getattr(c, f"f{n}").argtypes) == 1 for n in range(BATCH))
@@ -81,8 +86,13 @@ def test_records(records):
     header = source = ""
     for n, (body, leaves, pack, before) in enumerate(records):
         parameters = "".join(f"{type} a{k}, " for k, type in enumerate(before))
-        stores = " ".join(f"r->{path} = ({type})({'' if '*' in type else '-'}{37 * k + 5}L);" for k, (path, type) in enumerate(leaves))
-        cases = " ".join(f"if (k == {k}) return ({'long' if '*' in type else type})r->{path};" for k, (path, type) in enumerate(leaves))
+        stores = " ".join(
+            f"r->{path} = ({type})({'' if '*' in type else '-'}{37 * k + 5}L);" for k, (path, type) in enumerate(leaves)
+        )
+        cases = " ".join(
+            f"if (k == {k}) return ({'long' if '*' in type else type})r->{path};"
+            for k, (path, type) in enumerate(leaves)
+        )
         intact = " && ".join([*(f"a{k} == {k + 1}" for k in range(len(before))), "last == 0.5", "end == 9"])
         functions = {
             f"void fill{n}(r{n} *r)": stores,
@@ -90,7 +100,9 @@ def test_records(records):
             f"long layout{n}(void)": f"return sizeof(r{n}) * 100 + _Alignof(r{n});",
             f"r{n} echo{n}({parameters}r{n} r, double last, long end)": f"r{n} zero = {{}}; return {intact} ? r : zero;",
         }
-        header += f"#pragma pack({pack or ''})\ntypedef {body} r{n};\n#pragma pack()\n" + "".join(f"{head};\n" for head in functions)
+        header += f"#pragma pack({pack or ''})\ntypedef {body} r{n};\n#pragma pack()\n" + "".join(
+            f"{head};\n" for head in functions
+        )
         source += "".join(f"{head} {{ {code} }}\n" for head, code in functions.items())
     c, said = bound(header, source)
     refused = " ".join(line for line in said.split("\n") if "by value" in line).replace(",", " ").split()
@@ -102,6 +114,5 @@ def test_records(records):
         expected = [getattr(c, f"get{n}")(record, k) for k in range(len(leaves))]
         assert [float(read(record, path)) for path, _ in leaves] == expected, body
         if f"echo{n}" not in refused:
-            open("/tmp/w/last","w").write(repr((body,before,size,align))) #DBG
             back = getattr(c, f"echo{n}")(*range(1, len(before) + 1), record, 0.5, 9)
             assert [float(read(back, path)) for path, _ in leaves] == expected, (body, before)

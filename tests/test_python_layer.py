@@ -14,7 +14,17 @@ import weakref
 import numpy
 import pytest
 
-from support import ROOT, assert_black_changes_nothing, compile_cython, import_from, mypy, run, shared_library, succeed, write
+from support import (
+    ROOT,
+    assert_black_changes_nothing,
+    compile_cython,
+    import_from,
+    mypy,
+    run,
+    shared_library,
+    succeed,
+    write,
+)
 
 pytestmark = pytest.mark.xdist_group("layer")
 
@@ -41,7 +51,12 @@ def python(project, code, **env):
 
 class Device:
     def __init__(self, length, typestr="<i4", read_only=False, strides=None):
-        self.__cuda_array_interface__ = {"data": (4096, read_only), "shape": (length,), "typestr": typestr, "strides": strides}
+        self.__cuda_array_interface__ = {
+            "data": (4096, read_only),
+            "shape": (length,),
+            "typestr": typestr,
+            "strides": strides,
+        }
 
 
 def test_results_are_returned(toy):
@@ -321,7 +336,10 @@ def test_typed_cython_combines_flags_with_no_cast(project, tmp_path, module, cpl
             mode = toy_mode_echo(mode)
         print(<unsigned int>mode)
     """
-    header = write(tmp_path / "api.h", f'#ifdef __cplusplus\nextern "C" {{\n#endif\n#include "{project}/api.h"\n#ifdef __cplusplus\n}}\n#endif\n')
+    header = write(
+        tmp_path / "api.h",
+        f'#ifdef __cplusplus\nextern "C" {{\n#endif\n#include "{project}/api.h"\n#ifdef __cplusplus\n}}\n#endif\n',
+    )
     flags = [f"-I{header.parent}", project / "libtoy.so"] if module == "c" else []
     compile_cython(write(tmp_path / "user.pyx", source), project / "python", *flags, cplus=cplus)
     assert python(project, "import user", PYTHONPATH=tmp_path) == f"{2**31 + 2}\n"
@@ -358,7 +376,9 @@ def test_types_accept_right_calls_and_reject_wrong_ones(project):
     path = write(project / "python" / "use.py", source)
     wrong = {number for number, line in enumerate(path.read_text().split("\n"), 1) if "# wrong" in line}
     errors = mypy(project / "python", "use.py")
-    assert {(error.split(":")[0], int(error.split(":")[1])) for error in errors} == {("use.py", n) for n in wrong}, errors
+    assert {(error.split(":")[0], int(error.split(":")[1])) for error in errors} == {("use.py", n) for n in wrong}, (
+        errors
+    )
 
 
 def test_the_package_is_in_blacks_style_and_passes_its_check(project):

@@ -40,7 +40,10 @@ def test_the_reviews_suggestion_breaks_exactly_two_slots(flagcx_checkout, tmp_pa
     edit(arguments[0], '"ipcMemHandleGet", IPC_MEM_HANDLE_GET', '"ipcMemHandleGet", IPC_MEM_HANDLE_OPEN')
     edit(arguments[0], '"ipcMemHandleOpen", IPC_MEM_HANDLE_OPEN', '"ipcMemHandleOpen", IPC_MEM_HANDLE_GET')
     found = bindlock("audit", *arguments, "--format", "json").findings()
-    assert [(f["rule"], f["member"]) for f in found] == [("pointer-depth", "ipcMemHandleGet"), ("pointer-depth", "ipcMemHandleOpen")]
+    assert [(f["rule"], f["member"]) for f in found] == [
+        ("pointer-depth", "ipcMemHandleGet"),
+        ("pointer-depth", "ipcMemHandleOpen"),
+    ]
 
 
 def test_the_example_leaves_the_three_live_bugs(flagcx_checkout, tmp_path):
@@ -73,7 +76,9 @@ def result_kind(annotation):
     return {"None": "none", "str": "str"}.get(annotation, "tuple" if annotation.startswith("tuple") else "number")
 
 
-@pytest.mark.parametrize(("name", "count", "exception"), [("mathdx", 105, "LibMathDxError"), ("nvshmem", 16, "NvshmemError")])
+@pytest.mark.parametrize(
+    ("name", "count", "exception"), [("mathdx", 105, "LibMathDxError"), ("nvshmem", 16, "NvshmemError")]
+)
 def test_the_python_layer_matches_nvmath(name, count, exception):
     import typing
 
@@ -83,12 +88,16 @@ def test_the_python_layer_matches_nvmath(name, count, exception):
     for result, function, parameters in functions:
         ours = inspect.signature((typing.get_overloads(getattr(package, function)) or [getattr(package, function)])[-1])
         assert list(ours.parameters) == [each.split()[-1] for each in parameters.split(",") if each], function
-        assert result_kind(ours.return_annotation) == result_kind("None" if result in ("", "void") else result), function
+        assert result_kind(ours.return_annotation) == result_kind("None" if result in ("", "void") else result), (
+            function
+        )
     for node in ast.parse((theirs / f"{name}.pyi").read_text()).body:
         if isinstance(node, ast.AnnAssign) and node.target.id.isupper():
             assert isinstance(getattr(package, node.target.id), int)
         elif isinstance(node, ast.ClassDef) and "IntEnum" in ast.unparse(node.bases):
-            members = {each.target.id for each in node.body if isinstance(each, ast.AnnAssign) and each.target.id[0] != "_"}
+            members = {
+                each.target.id for each in node.body if isinstance(each, ast.AnnAssign) and each.target.id[0] != "_"
+            }
             assert issubclass(getattr(package, node.name), enum.Enum)
             assert set(getattr(package, node.name).__members__) == members, node.name
     assert issubclass(getattr(package, exception), Exception)

@@ -77,8 +77,13 @@ def test_what_a_macro_generates_is_unchecked(tmp_path):
 
 def test_cudas_old_names_get_the_right_symbol(tmp_path):
     source = 'extern "C" { fn cuMemAlloc(p: *mut u64, n: usize) -> i32; fn cuCtxDestroy(c: sys::CUcontext) -> i32; }'
-    result = bindlock("audit", write(tmp_path / "ffi.rs", source), "--header", cuda_includes()[0] / "cuda.h", "--format", "json")
-    assert {f["symbol"]: f["fix"] for f in result.findings()} == {"cuMemAlloc": "cuMemAlloc_v2", "cuCtxDestroy": "cuCtxDestroy_v2"}
+    result = bindlock(
+        "audit", write(tmp_path / "ffi.rs", source), "--header", cuda_includes()[0] / "cuda.h", "--format", "json"
+    )
+    assert {f["symbol"]: f["fix"] for f in result.findings()} == {
+        "cuMemAlloc": "cuMemAlloc_v2",
+        "cuCtxDestroy": "cuCtxDestroy_v2",
+    }
 
 
 def cargo(folder, *arguments, **env):
@@ -109,12 +114,18 @@ def test_a_generated_crate_calls_a_real_library(here):
         }
     """
     write(here / "user" / "src" / "main.rs", program)
-    write(here / "user" / "Cargo.toml", '[package]\nname = "user"\nedition = "2021"\n[dependencies]\ntoy = { path = "../rust" }')
+    write(
+        here / "user" / "Cargo.toml",
+        '[package]\nname = "user"\nedition = "2021"\n[dependencies]\ntoy = { path = "../rust" }',
+    )
     said = cargo(here / "user", "run", RUSTFLAGS=f"-Dwarnings -L{here}", LD_LIBRARY_PATH=here)
     assert said == "toy_divide: it broke: toy_status(2)\n"
     cargo(here / "rust", "clippy", "--", "-Dwarnings")
     edit(here / "rust" / "src" / "sys.rs", "count: usize", "count: u32")
-    assert {rule for rule, _ in bindlock("check", "toy.toml", "--format", "json").errors()} == {"stale-file", "scalar-width"}
+    assert {rule for rule, _ in bindlock("check", "toy.toml", "--format", "json").errors()} == {
+        "stale-file",
+        "scalar-width",
+    }
 
 
 def test_every_header_case_builds_as_a_crate(here):
@@ -122,14 +133,22 @@ def test_every_header_case_builds_as_a_crate(here):
     cases = sorted((CASES / "headers").iterdir())
     for case in cases:
         spec = f'[source]\npath = "{case}"\n[headers]\nfiles = ["api.h"]\n[rust]\ncrate = "{case.name}"\nout = "{case.name}"\nlink = "x"\n'
-        succeed("generate", write(here / f"{case.name}.toml", spec + '[naming.rename]\ngetValue = "other"\nload = "a"\nbackend = "b"' * (case.name == "name-clashes")))
+        succeed(
+            "generate",
+            write(
+                here / f"{case.name}.toml",
+                spec + '[naming.rename]\ngetValue = "other"\nload = "a"\nbackend = "b"' * (case.name == "name-clashes"),
+            ),
+        )
         assert succeed("audit", case.name, "--header", case / "api.h", "--format", "json").json["findings"] == []
     write(here / "Cargo.toml", f'[workspace]\nresolver = "2"\nmembers = {[case.name for case in cases]}')
     cargo(here, "clippy", "--", "-Dwarnings")
 
 
 def test_the_cuda_example_builds(here):
-    shutil.copytree(ROOT / "examples" / "cuda-rust", here, dirs_exist_ok=True, ignore=shutil.ignore_patterns("build", "target"))
+    shutil.copytree(
+        ROOT / "examples" / "cuda-rust", here, dirs_exist_ok=True, ignore=shutil.ignore_patterns("build", "target")
+    )
     succeed("generate", "cuda.toml"), succeed("check", "cuda.toml")
     for crate in ("build", "graph"):
         cargo(here / crate, "clippy", "--", "-Dwarnings")

@@ -31,8 +31,15 @@ def commit(folder, header):
 def publish(folder, version, header, **files):
     (folder / "wheels").mkdir(exist_ok=True)
     with zipfile.ZipFile(folder / "wheels" / f"demo-{version}-py3-none-manylinux2014_x86_64.whl", "w") as archive:
-        metadata = {"METADATA": f"Metadata-Version: 2.1\nName: demo\nVersion: {version}\n", "WHEEL": "Wheel-Version: 1.0\n"}
-        for name, text in {"api.h": header, **files, **{f"demo-{version}.dist-info/{k}": v for k, v in metadata.items()}}.items():
+        metadata = {
+            "METADATA": f"Metadata-Version: 2.1\nName: demo\nVersion: {version}\n",
+            "WHEEL": "Wheel-Version: 1.0\n",
+        }
+        for name, text in {
+            "api.h": header,
+            **files,
+            **{f"demo-{version}.dist-info/{k}": v for k, v in metadata.items()},
+        }.items():
             archive.writestr(name, text)
     return version
 
@@ -46,7 +53,11 @@ def upstream(request, here):
         source = f'pypi = "demo"\nversion = "{publish(here, "1.0", OLD)}"'
     write(here / "specs" / "demo.toml", f"# About the library.\n[source]\n{source}  # Keep me.\n{REST}")
     succeed("generate")
-    return (lambda text: commit(here / "upstream", text)) if request.param == "git" else (lambda text: publish(here, "1.10", text))
+    return (
+        (lambda text: commit(here / "upstream", text))
+        if request.param == "git"
+        else (lambda text: publish(here, "1.10", text))
+    )
 
 
 def test_upstream_drift_is_found_and_the_pin_moved(here, upstream):

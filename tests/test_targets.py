@@ -26,7 +26,9 @@ def test_sqlite_is_confirmed_for_all_four(here):
 @pytest.mark.parametrize("target", TARGETS[1:])
 def test_the_layout_rules_hold_on_each_target(here, target):
     for name in ("bitfield-unnamed", "pragma-pack", "packed-trailing", "enum-width-sign", "anon-union"):
-        assert "disagrees" not in succeed("generate", CASES / "headers" / name / "api.h", *PACKAGE, "--target", target).out
+        assert (
+            "disagrees" not in succeed("generate", CASES / "headers" / name / "api.h", *PACKAGE, "--target", target).out
+        )
 
 
 def test_a_binding_can_be_right_on_one_target_and_wrong_on_another(tmp_path):
@@ -37,7 +39,9 @@ def test_a_binding_can_be_right_on_one_target_and_wrong_on_another(tmp_path):
 
 
 def test_a_package_that_cannot_suit_every_target_is_refused(here):
-    write(here / "api.h", "struct fine { long a; }; struct mixed { char a : 1; int b : 1; };\n#define BITS sizeof(long)")
+    write(
+        here / "api.h", "struct fine { long a; }; struct mixed { char a : 1; int b : 1; };\n#define BITS sizeof(long)"
+    )
     spec = '[source]\npath = "."\n[headers]\nfiles = ["api.h"]\n[package]\nmodule = "demo"\nout = "out"\n[library]\nnames = ["demo"]'
     write(here / "demo.toml", spec)
     succeed("generate", "demo.toml")

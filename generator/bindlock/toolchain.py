@@ -119,12 +119,17 @@ def _wait(command: list[str], environment: dict[str, str], seconds: int) -> tupl
 
 
 @cache
+def _self_description(compiler: Compiler) -> Outcome:
+    return compiler.preprocess("", ["-dM", "-v"])
+
+
+@cache
 def predefined(compiler: Compiler) -> frozenset[str]:
     """The names of the macros that the compiler defines."""
-    outcome = compiler.preprocess("", ["-dM"])
+    outcome = _self_description(compiler)
     if outcome.output is None:
         raise BindlockError(
-            f"{shlex.join(compiler.command)} doesn't work as a C compiler: {outcome.messages.strip()[:300]}",
+            f"{shlex.join(compiler.command)} doesn't work as a C compiler: {outcome.messages.strip()[-300:]}",
             hint="Set CC to gcc or clang.",
         )
     return frozenset(re.findall(r"#define (\w+)", outcome.output.decode(errors="replace")))
@@ -139,7 +144,7 @@ def target_of(compiler: Compiler) -> str:
 @cache
 def default_folders(compiler: Compiler) -> frozenset[str]:
     """Where the compiler looks for `<...>` with no flags."""
-    listing = compiler.preprocess("", ["-v"]).messages.partition("<...> search starts here:")[2]
+    listing = _self_description(compiler).messages.partition("<...> search starts here:")[2]
     found = [line.strip() for line in listing.partition("End of search list")[0].splitlines()]
     return frozenset(os.path.realpath(folder) for folder in (*found, "/usr/include", "/usr/local/include") if folder)
 

@@ -8,10 +8,14 @@ import weakref
 from collections.abc import Callable
 from ctypes import CFUNCTYPE, c_size_t
 from threading import get_ident
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 from ._calls import prototype
 from ._convert import pin, readable
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+Callback = Callable[_P, _R] | int | None
 
 # By thread: the exception that the call now running will raise when C returns.
 pending: dict[int, BaseException] = {}

@@ -9,7 +9,7 @@ from ctypes import c_char, c_char_p, c_size_t, c_void_p, sizeof
 from math import prod
 from operator import index
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from ._objects import Handle, require_open
 
@@ -37,6 +37,8 @@ class HostArray(Protocol):
 
 Text = str | bytes | PathLike[str] | None
 Pointer = int | Buffer | HostArray | CudaArray | CudaStream | None
+_T = TypeVar("_T")
+Items = Pointer | Sequence[_T]
 
 
 class Pinned(int):

@@ -58,7 +58,9 @@ def test_through_the_c_layer(echo):
         assert library.echo_take().decode().split() == printed
         if function["result"].get("is_char"):
             result = int.from_bytes(result, "little", signed=True)
-        assert plain(result.decode() if isinstance(result, bytes) else result) == function["returns"], function["c_name"]
+        assert plain(result.decode() if isinstance(result, bytes) else result) == function["returns"], function[
+            "c_name"
+        ]
 
 
 def test_through_the_python_layer(echo):

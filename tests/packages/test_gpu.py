@@ -4,10 +4,9 @@ import array
 import ctypes
 import os
 
-import pytest
-
 import flagcx_bindings as flagcx
 import nvshmem_bindings as nvshmem
+import pytest
 
 for name in ("FLAGCX_SOCKET_IFNAME", "NCCL_SOCKET_IFNAME", "NVSHMEM_BOOTSTRAP_UID_SOCK_IFNAME"):
     os.environ.setdefault(name, "lo")

@@ -6,12 +6,11 @@ import pickle
 import subprocess
 import sys
 
-import pytest
-
 import mathdx_bindings as mathdx
 import mathdx_bindings.c as mathdx_c
 import nvshmem_bindings as nvshmem
 import nvshmem_bindings.c as nvshmem_c
+import pytest
 
 
 def python(code, **env):

@@ -6,14 +6,13 @@ from __future__ import annotations
 
 import ctypes as _ct
 import enum as _enum
-from collections.abc import Callable as _Callable
-from collections.abc import Sequence as _Sequence
 from typing import Any as _Any
 from typing import overload as _overload
 
 from . import c as _c
 from ._calls import by_address as _by_address
 from ._calls import slot as _slot
+from ._convert import Items as _Items
 from ._convert import Pointer as _Pointer
 from ._convert import array as _array
 from ._convert import handle as _handle
@@ -810,9 +809,7 @@ def get_unique_id() -> UniqueId:
     return unique_id
 
 
-def comm_init_rank(
-    nranks: int, comm_id: _Pointer | _Sequence[UniqueId], rank: int
-) -> Comm:
+def comm_init_rank(nranks: int, comm_id: _Items[UniqueId], rank: int) -> Comm:
     """flagcxResult_t flagcxCommInitRank(flagcxComm_t *comm, int nranks,
     flagcxUniqueId_t commId, int rank)
     """
@@ -1159,11 +1156,11 @@ def allto_all(
 
 def allto_allv(
     sendbuff: _Pointer,
-    sendcounts: _Pointer | _Sequence[int],
-    sdispls: _Pointer | _Sequence[int],
+    sendcounts: _Items[int],
+    sdispls: _Items[int],
     recvbuff: _Pointer,
-    recvcounts: _Pointer | _Sequence[int],
-    rdispls: _Pointer | _Sequence[int],
+    recvcounts: _Items[int],
+    rdispls: _Items[int],
     datatype: DataType | int,
     comm: _Pointer,
     stream: _Pointer,
@@ -1338,11 +1335,11 @@ def put(
 def batch_put(
     comm: _Pointer,
     peer: int,
-    src_offsets: _Pointer | _Sequence[int],
-    dst_offsets: _Pointer | _Sequence[int],
-    sizes: _Pointer | _Sequence[int],
-    src_mr_idxs: _Pointer | _Sequence[int],
-    dst_mr_idxs: _Pointer | _Sequence[int],
+    src_offsets: _Items[int],
+    dst_offsets: _Items[int],
+    sizes: _Items[int],
+    src_mr_idxs: _Items[int],
+    dst_mr_idxs: _Items[int],
     count: int,
 ) -> Result:
     """flagcxResult_t flagcxBatchPut(flagcxComm_t comm, int peer,
@@ -1413,10 +1410,7 @@ def signal(peer: int, flags: int, comm: _Pointer, stream: _Pointer) -> Result:
 
 
 def wait_signal(
-    n_desc: int,
-    signal_descs: _Pointer | _Sequence[WaitSignalDesc],
-    comm: _Pointer,
-    stream: _Pointer,
+    n_desc: int, signal_descs: _Items[WaitSignalDesc], comm: _Pointer, stream: _Pointer
 ) -> Result:
     """flagcxResult_t flagcxWaitSignal(int nDesc,
     const flagcxWaitSignalDesc_t *signalDescs, flagcxComm_t comm,

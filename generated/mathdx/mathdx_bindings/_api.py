@@ -6,13 +6,12 @@ from __future__ import annotations
 
 import ctypes as _ct
 import enum as _enum
-from collections.abc import Callable as _Callable
-from collections.abc import Sequence as _Sequence
 from typing import Any as _Any
 from typing import overload as _overload
 
 from . import c as _c
 from ._calls import by_address as _by_address
+from ._convert import Items as _Items
 from ._convert import Pointer as _Pointer
 from ._convert import Text as _Text
 from ._convert import array as _array
@@ -970,10 +969,7 @@ def commondx_set_code_option_int64(
 
 
 def commondx_set_code_option_int64s(
-    code: int,
-    option: CommondxOption | int,
-    count: int,
-    values: _Pointer | _Sequence[int],
+    code: int, option: CommondxOption | int, count: int, values: _Items[int]
 ) -> None:
     """commondxStatusType commondxSetCodeOptionInt64s(commondxCode code,
     commondxOption option, size_t count, long long *values)
@@ -1002,10 +998,7 @@ def commondx_set_code_option_str(
 
 
 def commondx_set_code_option_strs(
-    code: int,
-    option: CommondxOption | int,
-    count: int,
-    values: _Pointer | _Sequence[_Any],
+    code: int, option: CommondxOption | int, count: int, values: _Items[_Any]
 ) -> None:
     """commondxStatusType commondxSetCodeOptionStrs(commondxCode code,
     commondxOption option, size_t count, const char **values)
@@ -1145,9 +1138,7 @@ def commondx_get_code_ltoir_sizes(
 @_overload
 def commondx_get_code_ltoirs(code: int) -> list[bytes]: ...
 @_overload
-def commondx_get_code_ltoirs(
-    code: int, size: int, out: _Pointer | _Sequence[_Any]
-) -> None: ...
+def commondx_get_code_ltoirs(code: int, size: int, out: _Items[_Any]) -> None: ...
 def commondx_get_code_ltoirs(code: int, size: _Any = None, out: _Any = None) -> _Any:
     """commondxStatusType commondxGetCodeLTOIRs(commondxCode code, size_t size,
     void **out)
@@ -1337,10 +1328,7 @@ def cublasdx_set_option_str(
 
 
 def cublasdx_set_option_strs(
-    handle: int,
-    option: CommondxOption | int,
-    count: int,
-    values: _Pointer | _Sequence[_Any],
+    handle: int, option: CommondxOption | int, count: int, values: _Items[_Any]
 ) -> None:
     """commondxStatusType cublasdxSetOptionStrs(cublasdxDescriptor handle,
     commondxOption option, size_t count, const char **values)
@@ -1369,10 +1357,7 @@ def cublasdx_set_operator_int64(
 
 
 def cublasdx_set_operator_int64s(
-    handle: int,
-    op: CublasdxOperatorType | int,
-    count: int,
-    array: _Pointer | _Sequence[int],
+    handle: int, op: CublasdxOperatorType | int, count: int, array: _Items[int]
 ) -> None:
     """commondxStatusType cublasdxSetOperatorInt64s(cublasdxDescriptor handle,
     cublasdxOperatorType op, size_t count, const long long *array)
@@ -1406,8 +1391,8 @@ def cublasdx_create_tensor_strided(
     value_type: CommondxValueType | int,
     ptr: _Pointer,
     rank: int,
-    shape: _Pointer | _Sequence[int],
-    stride: _Pointer | _Sequence[int],
+    shape: _Items[int],
+    stride: _Items[int],
 ) -> CublasdxTensor:
     """commondxStatusType cublasdxCreateTensorStrided(cublasdxMemorySpace
     memory_space, commondxValueType value_type, void *ptr, long long rank,
@@ -1563,10 +1548,7 @@ def cublasdx_set_pipeline_option_str(
 
 
 def cublasdx_set_tensor_option_strs(
-    tensor: int,
-    option: CommondxOption | int,
-    count: int,
-    values: _Pointer | _Sequence[_Any],
+    tensor: int, option: CommondxOption | int, count: int, values: _Items[_Any]
 ) -> None:
     """commondxStatusType cublasdxSetTensorOptionStrs(cublasdxTensor tensor,
     commondxOption option, size_t count, const char **values)
@@ -1581,10 +1563,7 @@ def cublasdx_set_tensor_option_strs(
 
 
 def cublasdx_set_pipeline_option_strs(
-    pipeline: int,
-    option: CommondxOption | int,
-    count: int,
-    values: _Pointer | _Sequence[_Any],
+    pipeline: int, option: CommondxOption | int, count: int, values: _Items[_Any]
 ) -> None:
     """commondxStatusType cublasdxSetPipelineOptionStrs(cublasdxPipeline pipeline,
     commondxOption option, size_t count, const char **values)
@@ -1598,7 +1577,7 @@ def cublasdx_set_pipeline_option_strs(
         raise LibMathDxError(_result, "cublasdxSetPipelineOptionStrs")
 
 
-def cublasdx_finalize_tensors(count: int, array: _Pointer | _Sequence[_Any]) -> None:
+def cublasdx_finalize_tensors(count: int, array: _Items[_Any]) -> None:
     """commondxStatusType cublasdxFinalizeTensors(size_t count,
     const cublasdxTensor *array)
     """
@@ -1609,7 +1588,7 @@ def cublasdx_finalize_tensors(count: int, array: _Pointer | _Sequence[_Any]) -> 
         raise LibMathDxError(_result, "cublasdxFinalizeTensors")
 
 
-def cublasdx_finalize_pipelines(count: int, array: _Pointer | _Sequence[_Any]) -> None:
+def cublasdx_finalize_pipelines(count: int, array: _Items[_Any]) -> None:
     """commondxStatusType cublasdxFinalizePipelines(size_t count,
     const cublasdxPipeline *array)
     """
@@ -1622,9 +1601,9 @@ def cublasdx_finalize_pipelines(count: int, array: _Pointer | _Sequence[_Any]) -
 
 def cublasdx_finalize(
     count_tensors: int,
-    tensors: _Pointer | _Sequence[_Any],
+    tensors: _Items[_Any],
     count_pipelines: int,
-    pipelines: _Pointer | _Sequence[_Any],
+    pipelines: _Items[_Any],
 ) -> None:
     """commondxStatusType cublasdxFinalize(size_t countTensors,
     const cublasdxTensor *tensors, size_t countPipelines,
@@ -1777,7 +1756,7 @@ def cublasdx_create_device_function(
     handle: int,
     device_function_type: CublasdxDeviceFunctionType | int,
     count: int,
-    array: _Pointer | _Sequence[_Any],
+    array: _Items[_Any],
 ) -> CublasdxDeviceFunction:
     """commondxStatusType cublasdxCreateDeviceFunction(cublasdxDescriptor handle,
     cublasdxDeviceFunctionType device_function_type, size_t count,
@@ -1814,9 +1793,9 @@ def cublasdx_create_device_function_with_pipelines(
     handle: int,
     device_function_type: CublasdxDeviceFunctionType | int,
     tensor_count: int,
-    tensors: _Pointer | _Sequence[_Any],
+    tensors: _Items[_Any],
     pipeline_count: int,
-    pipelines: _Pointer | _Sequence[_Any],
+    pipelines: _Items[_Any],
 ) -> CublasdxDeviceFunction:
     """commondxStatusType
     cublasdxCreateDeviceFunctionWithPipelines(cublasdxDescriptor handle,
@@ -1846,7 +1825,7 @@ def cublasdx_create_device_function_with_pipelines(
 
 
 def cublasdx_finalize_device_functions(
-    code: int, count: int, array: _Pointer | _Sequence[_Any]
+    code: int, count: int, array: _Items[_Any]
 ) -> None:
     """commondxStatusType cublasdxFinalizeDeviceFunctions(commondxCode code,
     size_t count, const cublasdxDeviceFunction *array)
@@ -2251,10 +2230,7 @@ def cufftdx_set_option_str(
 
 
 def cufftdx_set_option_strs(
-    handle: int,
-    opt: CommondxOption | int,
-    count: int,
-    values: _Pointer | _Sequence[_Any],
+    handle: int, opt: CommondxOption | int, count: int, values: _Items[_Any]
 ) -> None:
     """commondxStatusType cufftdxSetOptionStrs(cufftdxDescriptor handle,
     commondxOption opt, size_t count, const char **values)
@@ -2279,7 +2255,7 @@ def cufftdx_is_supported(handle: int) -> int:
 
 
 def cufftdx_get_knob_int64size(
-    handle: int, num_knobs: int, knobs_ptr: _Pointer | _Sequence[int]
+    handle: int, num_knobs: int, knobs_ptr: _Items[int]
 ) -> int:
     """commondxStatusType cufftdxGetKnobInt64Size(cufftdxDescriptor handle,
     size_t num_knobs, cufftdxKnobType *knobs_ptr, size_t *size)
@@ -2298,20 +2274,16 @@ def cufftdx_get_knob_int64size(
 
 @_overload
 def cufftdx_get_knob_int64s(
-    handle: int, num_knobs: int, knobs_ptr: _Pointer | _Sequence[int]
+    handle: int, num_knobs: int, knobs_ptr: _Items[int]
 ) -> list[int]: ...
 @_overload
 def cufftdx_get_knob_int64s(
-    handle: int,
-    num_knobs: int,
-    knobs_ptr: _Pointer | _Sequence[int],
-    size: int,
-    values: _Pointer,
+    handle: int, num_knobs: int, knobs_ptr: _Items[int], size: int, values: _Pointer
 ) -> None: ...
 def cufftdx_get_knob_int64s(
     handle: int,
     num_knobs: int,
-    knobs_ptr: _Pointer | _Sequence[int],
+    knobs_ptr: _Items[int],
     size: _Any = None,
     values: _Any = None,
 ) -> _Any:
@@ -2348,10 +2320,7 @@ def cufftdx_set_operator_int64(
 
 
 def cufftdx_set_operator_int64s(
-    handle: int,
-    op: CufftdxOperatorType | int,
-    count: int,
-    array: _Pointer | _Sequence[int],
+    handle: int, op: CufftdxOperatorType | int, count: int, array: _Items[int]
 ) -> None:
     """commondxStatusType cufftdxSetOperatorInt64s(cufftdxDescriptor handle,
     cufftdxOperatorType op, size_t count, const long long *array)
@@ -2599,10 +2568,7 @@ def cusolverdx_set_option_str(
 
 
 def cusolverdx_set_option_strs(
-    handle: int,
-    opt: CommondxOption | int,
-    count: int,
-    values: _Pointer | _Sequence[_Any],
+    handle: int, opt: CommondxOption | int, count: int, values: _Items[_Any]
 ) -> None:
     """commondxStatusType cusolverdxSetOptionStrs(cusolverdxDescriptor handle,
     commondxOption opt, size_t count, const char **values)
@@ -2631,10 +2597,7 @@ def cusolverdx_set_operator_int64(
 
 
 def cusolverdx_set_operator_int64s(
-    handle: int,
-    op: CusolverdxOperatorType | int,
-    count: int,
-    array: _Pointer | _Sequence[int],
+    handle: int, op: CusolverdxOperatorType | int, count: int, array: _Items[int]
 ) -> None:
     """commondxStatusType cusolverdxSetOperatorInt64s(cusolverdxDescriptor handle,
     cusolverdxOperatorType op, size_t count, const long long *array)
@@ -2937,10 +2900,7 @@ def curanddx_set_option_str(
 
 
 def curanddx_set_option_strs(
-    handle: int,
-    opt: CommondxOption | int,
-    count: int,
-    values: _Pointer | _Sequence[_Any],
+    handle: int, opt: CommondxOption | int, count: int, values: _Items[_Any]
 ) -> None:
     """commondxStatusType curanddxSetOptionStrs(curanddxDescriptor handle,
     commondxOption opt, size_t count, const char **values)
@@ -3088,10 +3048,7 @@ def curanddx_trait_type_to_str(trait: CuranddxTraitType | int) -> str:
 
 
 def curanddx_set_operator_doubles(
-    handle: int,
-    op: CuranddxOperatorType | int,
-    count: int,
-    values: _Pointer | _Sequence[float],
+    handle: int, op: CuranddxOperatorType | int, count: int, values: _Items[float]
 ) -> None:
     """commondxStatusType curanddxSetOperatorDoubles(curanddxDescriptor handle,
     curanddxOperatorType op, size_t count, double *values)

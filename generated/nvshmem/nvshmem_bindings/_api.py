@@ -6,13 +6,12 @@ from __future__ import annotations
 
 import ctypes as _ct
 import enum as _enum
-from collections.abc import Callable as _Callable
-from collections.abc import Sequence as _Sequence
 from typing import Any as _Any
 from typing import overload as _overload
 
 from . import c as _c
 from ._calls import by_address as _by_address
+from ._convert import Items as _Items
 from ._convert import Pointer as _Pointer
 from ._convert import Text as _Text
 from ._convert import array as _array
@@ -2364,7 +2363,7 @@ def ptrdiff_atomic_fetch_inc(dest: _Pointer, pe: int) -> int:
     return _result
 
 
-def uint_atomic_fetch(dest: _Pointer | _Sequence[int], pe: int) -> int:
+def uint_atomic_fetch(dest: _Items[int], pe: int) -> int:
     """unsigned int nvshmem_uint_atomic_fetch(const unsigned int *dest, int pe)"""
     pe = _int32(pe, "pe")
     dest = _readable(dest, "dest", _ct.c_uint, 0)
@@ -2372,7 +2371,7 @@ def uint_atomic_fetch(dest: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def ulong_atomic_fetch(dest: _Pointer | _Sequence[int], pe: int) -> int:
+def ulong_atomic_fetch(dest: _Items[int], pe: int) -> int:
     """unsigned long nvshmem_ulong_atomic_fetch(const unsigned long *dest, int pe)"""
     pe = _int32(pe, "pe")
     dest = _readable(dest, "dest", _ct.c_ulong, 0)
@@ -2380,7 +2379,7 @@ def ulong_atomic_fetch(dest: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def ulonglong_atomic_fetch(dest: _Pointer | _Sequence[int], pe: int) -> int:
+def ulonglong_atomic_fetch(dest: _Items[int], pe: int) -> int:
     """unsigned long long nvshmem_ulonglong_atomic_fetch(const unsigned long long
     *dest, int pe)
     """
@@ -2390,7 +2389,7 @@ def ulonglong_atomic_fetch(dest: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def int32_atomic_fetch(dest: _Pointer | _Sequence[int], pe: int) -> int:
+def int32_atomic_fetch(dest: _Items[int], pe: int) -> int:
     """int32_t nvshmem_int32_atomic_fetch(const int32_t *dest, int pe)"""
     pe = _int32(pe, "pe")
     dest = _readable(dest, "dest", _ct.c_int32, 0)
@@ -2398,7 +2397,7 @@ def int32_atomic_fetch(dest: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def uint32_atomic_fetch(dest: _Pointer | _Sequence[int], pe: int) -> int:
+def uint32_atomic_fetch(dest: _Items[int], pe: int) -> int:
     """uint32_t nvshmem_uint32_atomic_fetch(const uint32_t *dest, int pe)"""
     pe = _int32(pe, "pe")
     dest = _readable(dest, "dest", _ct.c_uint32, 0)
@@ -2406,7 +2405,7 @@ def uint32_atomic_fetch(dest: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def int64_atomic_fetch(dest: _Pointer | _Sequence[int], pe: int) -> int:
+def int64_atomic_fetch(dest: _Items[int], pe: int) -> int:
     """int64_t nvshmem_int64_atomic_fetch(const int64_t *dest, int pe)"""
     pe = _int32(pe, "pe")
     dest = _readable(dest, "dest", _ct.c_int64, 0)
@@ -2414,7 +2413,7 @@ def int64_atomic_fetch(dest: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def uint64_atomic_fetch(dest: _Pointer | _Sequence[int], pe: int) -> int:
+def uint64_atomic_fetch(dest: _Items[int], pe: int) -> int:
     """uint64_t nvshmem_uint64_atomic_fetch(const uint64_t *dest, int pe)"""
     pe = _int32(pe, "pe")
     dest = _readable(dest, "dest", _ct.c_uint64, 0)
@@ -2422,7 +2421,7 @@ def uint64_atomic_fetch(dest: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def int_atomic_fetch(dest: _Pointer | _Sequence[int], pe: int) -> int:
+def int_atomic_fetch(dest: _Items[int], pe: int) -> int:
     """int nvshmem_int_atomic_fetch(const int *dest, int pe)"""
     pe = _int32(pe, "pe")
     dest = _readable(dest, "dest", _ct.c_int, 0)
@@ -2430,7 +2429,7 @@ def int_atomic_fetch(dest: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def long_atomic_fetch(dest: _Pointer | _Sequence[int], pe: int) -> int:
+def long_atomic_fetch(dest: _Items[int], pe: int) -> int:
     """long nvshmem_long_atomic_fetch(const long *dest, int pe)"""
     pe = _int32(pe, "pe")
     dest = _readable(dest, "dest", _ct.c_long, 0)
@@ -2438,7 +2437,7 @@ def long_atomic_fetch(dest: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def longlong_atomic_fetch(dest: _Pointer | _Sequence[int], pe: int) -> int:
+def longlong_atomic_fetch(dest: _Items[int], pe: int) -> int:
     """long long nvshmem_longlong_atomic_fetch(const long long *dest, int pe)"""
     pe = _int32(pe, "pe")
     dest = _readable(dest, "dest", _ct.c_longlong, 0)
@@ -2446,7 +2445,7 @@ def longlong_atomic_fetch(dest: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def size_atomic_fetch(dest: _Pointer | _Sequence[int], pe: int) -> int:
+def size_atomic_fetch(dest: _Items[int], pe: int) -> int:
     """size_t nvshmem_size_atomic_fetch(const size_t *dest, int pe)"""
     pe = _int32(pe, "pe")
     dest = _readable(dest, "dest", _ct.c_size_t, 0)
@@ -2454,7 +2453,7 @@ def size_atomic_fetch(dest: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def ptrdiff_atomic_fetch(dest: _Pointer | _Sequence[int], pe: int) -> int:
+def ptrdiff_atomic_fetch(dest: _Items[int], pe: int) -> int:
     """ptrdiff_t nvshmem_ptrdiff_atomic_fetch(const ptrdiff_t *dest, int pe)"""
     pe = _int32(pe, "pe")
     dest = _readable(dest, "dest", _ct.c_ssize_t, 0)
@@ -2462,7 +2461,7 @@ def ptrdiff_atomic_fetch(dest: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def float_atomic_fetch(dest: _Pointer | _Sequence[float], pe: int) -> float:
+def float_atomic_fetch(dest: _Items[float], pe: int) -> float:
     """float nvshmem_float_atomic_fetch(const float *dest, int pe)"""
     pe = _int32(pe, "pe")
     dest = _readable(dest, "dest", _ct.c_float, 0)
@@ -2470,7 +2469,7 @@ def float_atomic_fetch(dest: _Pointer | _Sequence[float], pe: int) -> float:
     return _result
 
 
-def double_atomic_fetch(dest: _Pointer | _Sequence[float], pe: int) -> float:
+def double_atomic_fetch(dest: _Items[float], pe: int) -> float:
     """double nvshmem_double_atomic_fetch(const double *dest, int pe)"""
     pe = _int32(pe, "pe")
     dest = _readable(dest, "dest", _ct.c_double, 0)
@@ -3696,7 +3695,7 @@ def ptrdiff_p(dest: _Pointer, value: int, pe: int) -> None:
 
 
 def bfloat16_put(
-    dest: _Pointer, source: _Pointer | _Sequence[NvBfloat16], nelems: int, pe: int
+    dest: _Pointer, source: _Items[NvBfloat16], nelems: int, pe: int
 ) -> None:
     """void nvshmem_bfloat16_put(__nv_bfloat16 *dest, const __nv_bfloat16 *source,
     size_t nelems, int pe)
@@ -3708,9 +3707,7 @@ def bfloat16_put(
     _lib.nvshmem_bfloat16_put(dest, source, nelems, pe)
 
 
-def half_put(
-    dest: _Pointer, source: _Pointer | _Sequence[Half], nelems: int, pe: int
-) -> None:
+def half_put(dest: _Pointer, source: _Items[Half], nelems: int, pe: int) -> None:
     """void nvshmem_half_put(half *dest, const half *source, size_t nelems, int pe)"""
     nelems = _uint64(nelems, "nelems")
     pe = _int32(pe, "pe")
@@ -3719,9 +3716,7 @@ def half_put(
     _lib.nvshmem_half_put(dest, source, nelems, pe)
 
 
-def float_put(
-    dest: _Pointer, source: _Pointer | _Sequence[float], nelems: int, pe: int
-) -> None:
+def float_put(dest: _Pointer, source: _Items[float], nelems: int, pe: int) -> None:
     """void nvshmem_float_put(float *dest, const float *source, size_t nelems,
     int pe)
     """
@@ -3732,9 +3727,7 @@ def float_put(
     _lib.nvshmem_float_put(dest, source, nelems, pe)
 
 
-def double_put(
-    dest: _Pointer, source: _Pointer | _Sequence[float], nelems: int, pe: int
-) -> None:
+def double_put(dest: _Pointer, source: _Items[float], nelems: int, pe: int) -> None:
     """void nvshmem_double_put(double *dest, const double *source, size_t nelems,
     int pe)
     """
@@ -3745,9 +3738,7 @@ def double_put(
     _lib.nvshmem_double_put(dest, source, nelems, pe)
 
 
-def char_put(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def char_put(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_char_put(char *dest, const char *source, size_t nelems, int pe)"""
     nelems = _uint64(nelems, "nelems")
     pe = _int32(pe, "pe")
@@ -3756,9 +3747,7 @@ def char_put(
     _lib.nvshmem_char_put(dest, source, nelems, pe)
 
 
-def short_put(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def short_put(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_short_put(short *dest, const short *source, size_t nelems,
     int pe)
     """
@@ -3769,9 +3758,7 @@ def short_put(
     _lib.nvshmem_short_put(dest, source, nelems, pe)
 
 
-def schar_put(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def schar_put(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_schar_put(signed char *dest, const signed char *source,
     size_t nelems, int pe)
     """
@@ -3782,9 +3769,7 @@ def schar_put(
     _lib.nvshmem_schar_put(dest, source, nelems, pe)
 
 
-def int_put(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def int_put(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_int_put(int *dest, const int *source, size_t nelems, int pe)"""
     nelems = _uint64(nelems, "nelems")
     pe = _int32(pe, "pe")
@@ -3793,9 +3778,7 @@ def int_put(
     _lib.nvshmem_int_put(dest, source, nelems, pe)
 
 
-def long_put(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def long_put(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_long_put(long *dest, const long *source, size_t nelems, int pe)"""
     nelems = _uint64(nelems, "nelems")
     pe = _int32(pe, "pe")
@@ -3804,9 +3787,7 @@ def long_put(
     _lib.nvshmem_long_put(dest, source, nelems, pe)
 
 
-def longlong_put(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def longlong_put(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_longlong_put(long long *dest, const long long *source,
     size_t nelems, int pe)
     """
@@ -3817,9 +3798,7 @@ def longlong_put(
     _lib.nvshmem_longlong_put(dest, source, nelems, pe)
 
 
-def uchar_put(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def uchar_put(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_uchar_put(unsigned char *dest, const unsigned char *source,
     size_t nelems, int pe)
     """
@@ -3830,9 +3809,7 @@ def uchar_put(
     _lib.nvshmem_uchar_put(dest, source, nelems, pe)
 
 
-def ushort_put(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def ushort_put(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_ushort_put(unsigned short *dest, const unsigned short *source,
     size_t nelems, int pe)
     """
@@ -3843,9 +3820,7 @@ def ushort_put(
     _lib.nvshmem_ushort_put(dest, source, nelems, pe)
 
 
-def uint_put(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def uint_put(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_uint_put(unsigned int *dest, const unsigned int *source,
     size_t nelems, int pe)
     """
@@ -3856,9 +3831,7 @@ def uint_put(
     _lib.nvshmem_uint_put(dest, source, nelems, pe)
 
 
-def ulong_put(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def ulong_put(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_ulong_put(unsigned long *dest, const unsigned long *source,
     size_t nelems, int pe)
     """
@@ -3869,9 +3842,7 @@ def ulong_put(
     _lib.nvshmem_ulong_put(dest, source, nelems, pe)
 
 
-def ulonglong_put(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def ulonglong_put(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_ulonglong_put(unsigned long long *dest,
     const unsigned long long *source, size_t nelems, int pe)
     """
@@ -3882,9 +3853,7 @@ def ulonglong_put(
     _lib.nvshmem_ulonglong_put(dest, source, nelems, pe)
 
 
-def int8_put(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def int8_put(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_int8_put(int8_t *dest, const int8_t *source, size_t nelems,
     int pe)
     """
@@ -3895,9 +3864,7 @@ def int8_put(
     _lib.nvshmem_int8_put(dest, source, nelems, pe)
 
 
-def int16_put(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def int16_put(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_int16_put(int16_t *dest, const int16_t *source, size_t nelems,
     int pe)
     """
@@ -3908,9 +3875,7 @@ def int16_put(
     _lib.nvshmem_int16_put(dest, source, nelems, pe)
 
 
-def int32_put(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def int32_put(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_int32_put(int32_t *dest, const int32_t *source, size_t nelems,
     int pe)
     """
@@ -3921,9 +3886,7 @@ def int32_put(
     _lib.nvshmem_int32_put(dest, source, nelems, pe)
 
 
-def int64_put(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def int64_put(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_int64_put(int64_t *dest, const int64_t *source, size_t nelems,
     int pe)
     """
@@ -3934,9 +3897,7 @@ def int64_put(
     _lib.nvshmem_int64_put(dest, source, nelems, pe)
 
 
-def uint8_put(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def uint8_put(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_uint8_put(uint8_t *dest, const uint8_t *source, size_t nelems,
     int pe)
     """
@@ -3947,9 +3908,7 @@ def uint8_put(
     _lib.nvshmem_uint8_put(dest, source, nelems, pe)
 
 
-def uint16_put(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def uint16_put(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_uint16_put(uint16_t *dest, const uint16_t *source,
     size_t nelems, int pe)
     """
@@ -3960,9 +3919,7 @@ def uint16_put(
     _lib.nvshmem_uint16_put(dest, source, nelems, pe)
 
 
-def uint32_put(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def uint32_put(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_uint32_put(uint32_t *dest, const uint32_t *source,
     size_t nelems, int pe)
     """
@@ -3973,9 +3930,7 @@ def uint32_put(
     _lib.nvshmem_uint32_put(dest, source, nelems, pe)
 
 
-def uint64_put(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def uint64_put(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_uint64_put(uint64_t *dest, const uint64_t *source,
     size_t nelems, int pe)
     """
@@ -3986,9 +3941,7 @@ def uint64_put(
     _lib.nvshmem_uint64_put(dest, source, nelems, pe)
 
 
-def size_put(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def size_put(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_size_put(size_t *dest, const size_t *source, size_t nelems,
     int pe)
     """
@@ -3999,9 +3952,7 @@ def size_put(
     _lib.nvshmem_size_put(dest, source, nelems, pe)
 
 
-def ptrdiff_put(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def ptrdiff_put(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_ptrdiff_put(ptrdiff_t *dest, const ptrdiff_t *source,
     size_t nelems, int pe)
     """
@@ -4067,12 +4018,7 @@ def putmem(dest: _Pointer, source: _Pointer, bytes: int, pe: int) -> None:
 
 
 def bfloat16_iput(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[NvBfloat16],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[NvBfloat16], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_bfloat16_iput(__nv_bfloat16 *dest, const __nv_bfloat16 *source,
     ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe)
@@ -4087,12 +4033,7 @@ def bfloat16_iput(
 
 
 def half_iput(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[Half],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[Half], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_half_iput(half *dest, const half *source, ptrdiff_t dst,
     ptrdiff_t sst, size_t nelems, int pe)
@@ -4107,12 +4048,7 @@ def half_iput(
 
 
 def float_iput(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[float],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[float], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_float_iput(float *dest, const float *source, ptrdiff_t dst,
     ptrdiff_t sst, size_t nelems, int pe)
@@ -4127,12 +4063,7 @@ def float_iput(
 
 
 def double_iput(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[float],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[float], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_double_iput(double *dest, const double *source, ptrdiff_t dst,
     ptrdiff_t sst, size_t nelems, int pe)
@@ -4162,12 +4093,7 @@ def char_iput(
 
 
 def short_iput(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_short_iput(short *dest, const short *source, ptrdiff_t dst,
     ptrdiff_t sst, size_t nelems, int pe)
@@ -4182,12 +4108,7 @@ def short_iput(
 
 
 def schar_iput(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_schar_iput(signed char *dest, const signed char *source,
     ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe)
@@ -4202,12 +4123,7 @@ def schar_iput(
 
 
 def int_iput(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_int_iput(int *dest, const int *source, ptrdiff_t dst,
     ptrdiff_t sst, size_t nelems, int pe)
@@ -4222,12 +4138,7 @@ def int_iput(
 
 
 def long_iput(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_long_iput(long *dest, const long *source, ptrdiff_t dst,
     ptrdiff_t sst, size_t nelems, int pe)
@@ -4242,12 +4153,7 @@ def long_iput(
 
 
 def longlong_iput(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_longlong_iput(long long *dest, const long long *source,
     ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe)
@@ -4262,12 +4168,7 @@ def longlong_iput(
 
 
 def uchar_iput(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_uchar_iput(unsigned char *dest, const unsigned char *source,
     ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe)
@@ -4282,12 +4183,7 @@ def uchar_iput(
 
 
 def ushort_iput(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_ushort_iput(unsigned short *dest, const unsigned short *source,
     ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe)
@@ -4302,12 +4198,7 @@ def ushort_iput(
 
 
 def uint_iput(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_uint_iput(unsigned int *dest, const unsigned int *source,
     ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe)
@@ -4322,12 +4213,7 @@ def uint_iput(
 
 
 def ulong_iput(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_ulong_iput(unsigned long *dest, const unsigned long *source,
     ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe)
@@ -4342,12 +4228,7 @@ def ulong_iput(
 
 
 def ulonglong_iput(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_ulonglong_iput(unsigned long long *dest,
     const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst,
@@ -4363,12 +4244,7 @@ def ulonglong_iput(
 
 
 def int8_iput(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_int8_iput(int8_t *dest, const int8_t *source, ptrdiff_t dst,
     ptrdiff_t sst, size_t nelems, int pe)
@@ -4383,12 +4259,7 @@ def int8_iput(
 
 
 def int16_iput(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_int16_iput(int16_t *dest, const int16_t *source, ptrdiff_t dst,
     ptrdiff_t sst, size_t nelems, int pe)
@@ -4403,12 +4274,7 @@ def int16_iput(
 
 
 def int32_iput(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_int32_iput(int32_t *dest, const int32_t *source, ptrdiff_t dst,
     ptrdiff_t sst, size_t nelems, int pe)
@@ -4423,12 +4289,7 @@ def int32_iput(
 
 
 def int64_iput(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_int64_iput(int64_t *dest, const int64_t *source, ptrdiff_t dst,
     ptrdiff_t sst, size_t nelems, int pe)
@@ -4443,12 +4304,7 @@ def int64_iput(
 
 
 def uint8_iput(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_uint8_iput(uint8_t *dest, const uint8_t *source, ptrdiff_t dst,
     ptrdiff_t sst, size_t nelems, int pe)
@@ -4463,12 +4319,7 @@ def uint8_iput(
 
 
 def uint16_iput(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_uint16_iput(uint16_t *dest, const uint16_t *source,
     ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe)
@@ -4483,12 +4334,7 @@ def uint16_iput(
 
 
 def uint32_iput(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_uint32_iput(uint32_t *dest, const uint32_t *source,
     ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe)
@@ -4503,12 +4349,7 @@ def uint32_iput(
 
 
 def uint64_iput(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_uint64_iput(uint64_t *dest, const uint64_t *source,
     ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe)
@@ -4523,12 +4364,7 @@ def uint64_iput(
 
 
 def size_iput(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_size_iput(size_t *dest, const size_t *source, ptrdiff_t dst,
     ptrdiff_t sst, size_t nelems, int pe)
@@ -4543,12 +4379,7 @@ def size_iput(
 
 
 def ptrdiff_iput(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_ptrdiff_iput(ptrdiff_t *dest, const ptrdiff_t *source,
     ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe)
@@ -4638,7 +4469,7 @@ def iput128(
 
 
 def bfloat16_put_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[NvBfloat16], nelems: int, pe: int
+    dest: _Pointer, source: _Items[NvBfloat16], nelems: int, pe: int
 ) -> None:
     """void nvshmem_bfloat16_put_nbi(__nv_bfloat16 *dest,
     const __nv_bfloat16 *source, size_t nelems, int pe)
@@ -4650,9 +4481,7 @@ def bfloat16_put_nbi(
     _lib.nvshmem_bfloat16_put_nbi(dest, source, nelems, pe)
 
 
-def half_put_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[Half], nelems: int, pe: int
-) -> None:
+def half_put_nbi(dest: _Pointer, source: _Items[Half], nelems: int, pe: int) -> None:
     """void nvshmem_half_put_nbi(half *dest, const half *source, size_t nelems,
     int pe)
     """
@@ -4663,9 +4492,7 @@ def half_put_nbi(
     _lib.nvshmem_half_put_nbi(dest, source, nelems, pe)
 
 
-def float_put_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[float], nelems: int, pe: int
-) -> None:
+def float_put_nbi(dest: _Pointer, source: _Items[float], nelems: int, pe: int) -> None:
     """void nvshmem_float_put_nbi(float *dest, const float *source, size_t nelems,
     int pe)
     """
@@ -4676,9 +4503,7 @@ def float_put_nbi(
     _lib.nvshmem_float_put_nbi(dest, source, nelems, pe)
 
 
-def double_put_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[float], nelems: int, pe: int
-) -> None:
+def double_put_nbi(dest: _Pointer, source: _Items[float], nelems: int, pe: int) -> None:
     """void nvshmem_double_put_nbi(double *dest, const double *source,
     size_t nelems, int pe)
     """
@@ -4689,9 +4514,7 @@ def double_put_nbi(
     _lib.nvshmem_double_put_nbi(dest, source, nelems, pe)
 
 
-def char_put_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def char_put_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_char_put_nbi(char *dest, const char *source, size_t nelems,
     int pe)
     """
@@ -4702,9 +4525,7 @@ def char_put_nbi(
     _lib.nvshmem_char_put_nbi(dest, source, nelems, pe)
 
 
-def short_put_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def short_put_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_short_put_nbi(short *dest, const short *source, size_t nelems,
     int pe)
     """
@@ -4715,9 +4536,7 @@ def short_put_nbi(
     _lib.nvshmem_short_put_nbi(dest, source, nelems, pe)
 
 
-def schar_put_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def schar_put_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_schar_put_nbi(signed char *dest, const signed char *source,
     size_t nelems, int pe)
     """
@@ -4728,9 +4547,7 @@ def schar_put_nbi(
     _lib.nvshmem_schar_put_nbi(dest, source, nelems, pe)
 
 
-def int_put_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def int_put_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_int_put_nbi(int *dest, const int *source, size_t nelems, int pe)"""
     nelems = _uint64(nelems, "nelems")
     pe = _int32(pe, "pe")
@@ -4739,9 +4556,7 @@ def int_put_nbi(
     _lib.nvshmem_int_put_nbi(dest, source, nelems, pe)
 
 
-def long_put_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def long_put_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_long_put_nbi(long *dest, const long *source, size_t nelems,
     int pe)
     """
@@ -4752,9 +4567,7 @@ def long_put_nbi(
     _lib.nvshmem_long_put_nbi(dest, source, nelems, pe)
 
 
-def longlong_put_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def longlong_put_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_longlong_put_nbi(long long *dest, const long long *source,
     size_t nelems, int pe)
     """
@@ -4765,9 +4578,7 @@ def longlong_put_nbi(
     _lib.nvshmem_longlong_put_nbi(dest, source, nelems, pe)
 
 
-def uchar_put_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def uchar_put_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_uchar_put_nbi(unsigned char *dest, const unsigned char *source,
     size_t nelems, int pe)
     """
@@ -4778,9 +4589,7 @@ def uchar_put_nbi(
     _lib.nvshmem_uchar_put_nbi(dest, source, nelems, pe)
 
 
-def ushort_put_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def ushort_put_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_ushort_put_nbi(unsigned short *dest,
     const unsigned short *source, size_t nelems, int pe)
     """
@@ -4791,9 +4600,7 @@ def ushort_put_nbi(
     _lib.nvshmem_ushort_put_nbi(dest, source, nelems, pe)
 
 
-def uint_put_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def uint_put_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_uint_put_nbi(unsigned int *dest, const unsigned int *source,
     size_t nelems, int pe)
     """
@@ -4804,9 +4611,7 @@ def uint_put_nbi(
     _lib.nvshmem_uint_put_nbi(dest, source, nelems, pe)
 
 
-def ulong_put_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def ulong_put_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_ulong_put_nbi(unsigned long *dest, const unsigned long *source,
     size_t nelems, int pe)
     """
@@ -4818,7 +4623,7 @@ def ulong_put_nbi(
 
 
 def ulonglong_put_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int
 ) -> None:
     """void nvshmem_ulonglong_put_nbi(unsigned long long *dest,
     const unsigned long long *source, size_t nelems, int pe)
@@ -4830,9 +4635,7 @@ def ulonglong_put_nbi(
     _lib.nvshmem_ulonglong_put_nbi(dest, source, nelems, pe)
 
 
-def int8_put_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def int8_put_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_int8_put_nbi(int8_t *dest, const int8_t *source, size_t nelems,
     int pe)
     """
@@ -4843,9 +4646,7 @@ def int8_put_nbi(
     _lib.nvshmem_int8_put_nbi(dest, source, nelems, pe)
 
 
-def int16_put_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def int16_put_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_int16_put_nbi(int16_t *dest, const int16_t *source,
     size_t nelems, int pe)
     """
@@ -4856,9 +4657,7 @@ def int16_put_nbi(
     _lib.nvshmem_int16_put_nbi(dest, source, nelems, pe)
 
 
-def int32_put_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def int32_put_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_int32_put_nbi(int32_t *dest, const int32_t *source,
     size_t nelems, int pe)
     """
@@ -4869,9 +4668,7 @@ def int32_put_nbi(
     _lib.nvshmem_int32_put_nbi(dest, source, nelems, pe)
 
 
-def int64_put_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def int64_put_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_int64_put_nbi(int64_t *dest, const int64_t *source,
     size_t nelems, int pe)
     """
@@ -4882,9 +4679,7 @@ def int64_put_nbi(
     _lib.nvshmem_int64_put_nbi(dest, source, nelems, pe)
 
 
-def uint8_put_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def uint8_put_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_uint8_put_nbi(uint8_t *dest, const uint8_t *source,
     size_t nelems, int pe)
     """
@@ -4895,9 +4690,7 @@ def uint8_put_nbi(
     _lib.nvshmem_uint8_put_nbi(dest, source, nelems, pe)
 
 
-def uint16_put_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def uint16_put_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_uint16_put_nbi(uint16_t *dest, const uint16_t *source,
     size_t nelems, int pe)
     """
@@ -4908,9 +4701,7 @@ def uint16_put_nbi(
     _lib.nvshmem_uint16_put_nbi(dest, source, nelems, pe)
 
 
-def uint32_put_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def uint32_put_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_uint32_put_nbi(uint32_t *dest, const uint32_t *source,
     size_t nelems, int pe)
     """
@@ -4921,9 +4712,7 @@ def uint32_put_nbi(
     _lib.nvshmem_uint32_put_nbi(dest, source, nelems, pe)
 
 
-def uint64_put_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def uint64_put_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_uint64_put_nbi(uint64_t *dest, const uint64_t *source,
     size_t nelems, int pe)
     """
@@ -4934,9 +4723,7 @@ def uint64_put_nbi(
     _lib.nvshmem_uint64_put_nbi(dest, source, nelems, pe)
 
 
-def size_put_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def size_put_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_size_put_nbi(size_t *dest, const size_t *source, size_t nelems,
     int pe)
     """
@@ -4947,9 +4734,7 @@ def size_put_nbi(
     _lib.nvshmem_size_put_nbi(dest, source, nelems, pe)
 
 
-def ptrdiff_put_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def ptrdiff_put_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_ptrdiff_put_nbi(ptrdiff_t *dest, const ptrdiff_t *source,
     size_t nelems, int pe)
     """
@@ -5014,7 +4799,7 @@ def putmem_nbi(dest: _Pointer, source: _Pointer, bytes: int, pe: int) -> None:
     _lib.nvshmem_putmem_nbi(dest, source, bytes, pe)
 
 
-def bfloat16_g(src: _Pointer | _Sequence[NvBfloat16], pe: int) -> NvBfloat16:
+def bfloat16_g(src: _Items[NvBfloat16], pe: int) -> NvBfloat16:
     """__nv_bfloat16 nvshmem_bfloat16_g(const __nv_bfloat16 *src, int pe)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _c.__nv_bfloat16, 0)
@@ -5022,7 +4807,7 @@ def bfloat16_g(src: _Pointer | _Sequence[NvBfloat16], pe: int) -> NvBfloat16:
     return NvBfloat16.from_buffer_copy(_result)
 
 
-def half_g(src: _Pointer | _Sequence[Half], pe: int) -> Half:
+def half_g(src: _Items[Half], pe: int) -> Half:
     """half nvshmem_half_g(const half *src, int pe)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _c.half, 0)
@@ -5030,7 +4815,7 @@ def half_g(src: _Pointer | _Sequence[Half], pe: int) -> Half:
     return Half.from_buffer_copy(_result)
 
 
-def float_g(src: _Pointer | _Sequence[float], pe: int) -> float:
+def float_g(src: _Items[float], pe: int) -> float:
     """float nvshmem_float_g(const float *src, int pe)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _ct.c_float, 0)
@@ -5038,7 +4823,7 @@ def float_g(src: _Pointer | _Sequence[float], pe: int) -> float:
     return _result
 
 
-def double_g(src: _Pointer | _Sequence[float], pe: int) -> float:
+def double_g(src: _Items[float], pe: int) -> float:
     """double nvshmem_double_g(const double *src, int pe)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _ct.c_double, 0)
@@ -5054,7 +4839,7 @@ def char_g(src: _Text, pe: int) -> int:
     return _result
 
 
-def short_g(src: _Pointer | _Sequence[int], pe: int) -> int:
+def short_g(src: _Items[int], pe: int) -> int:
     """short nvshmem_short_g(const short *src, int pe)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _ct.c_short, 0)
@@ -5062,7 +4847,7 @@ def short_g(src: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def schar_g(src: _Pointer | _Sequence[int], pe: int) -> int:
+def schar_g(src: _Items[int], pe: int) -> int:
     """signed char nvshmem_schar_g(const signed char *src, int pe)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _ct.c_byte, 0)
@@ -5070,7 +4855,7 @@ def schar_g(src: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def int_g(src: _Pointer | _Sequence[int], pe: int) -> int:
+def int_g(src: _Items[int], pe: int) -> int:
     """int nvshmem_int_g(const int *src, int pe)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _ct.c_int, 0)
@@ -5078,7 +4863,7 @@ def int_g(src: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def long_g(src: _Pointer | _Sequence[int], pe: int) -> int:
+def long_g(src: _Items[int], pe: int) -> int:
     """long nvshmem_long_g(const long *src, int pe)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _ct.c_long, 0)
@@ -5086,7 +4871,7 @@ def long_g(src: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def longlong_g(src: _Pointer | _Sequence[int], pe: int) -> int:
+def longlong_g(src: _Items[int], pe: int) -> int:
     """long long nvshmem_longlong_g(const long long *src, int pe)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _ct.c_longlong, 0)
@@ -5094,7 +4879,7 @@ def longlong_g(src: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def uchar_g(src: _Pointer | _Sequence[int], pe: int) -> int:
+def uchar_g(src: _Items[int], pe: int) -> int:
     """unsigned char nvshmem_uchar_g(const unsigned char *src, int pe)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _ct.c_ubyte, 0)
@@ -5102,7 +4887,7 @@ def uchar_g(src: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def ushort_g(src: _Pointer | _Sequence[int], pe: int) -> int:
+def ushort_g(src: _Items[int], pe: int) -> int:
     """unsigned short nvshmem_ushort_g(const unsigned short *src, int pe)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _ct.c_ushort, 0)
@@ -5110,7 +4895,7 @@ def ushort_g(src: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def uint_g(src: _Pointer | _Sequence[int], pe: int) -> int:
+def uint_g(src: _Items[int], pe: int) -> int:
     """unsigned int nvshmem_uint_g(const unsigned int *src, int pe)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _ct.c_uint, 0)
@@ -5118,7 +4903,7 @@ def uint_g(src: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def ulong_g(src: _Pointer | _Sequence[int], pe: int) -> int:
+def ulong_g(src: _Items[int], pe: int) -> int:
     """unsigned long nvshmem_ulong_g(const unsigned long *src, int pe)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _ct.c_ulong, 0)
@@ -5126,7 +4911,7 @@ def ulong_g(src: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def ulonglong_g(src: _Pointer | _Sequence[int], pe: int) -> int:
+def ulonglong_g(src: _Items[int], pe: int) -> int:
     """unsigned long long nvshmem_ulonglong_g(const unsigned long long *src, int pe)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _ct.c_ulonglong, 0)
@@ -5134,7 +4919,7 @@ def ulonglong_g(src: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def int8_g(src: _Pointer | _Sequence[int], pe: int) -> int:
+def int8_g(src: _Items[int], pe: int) -> int:
     """int8_t nvshmem_int8_g(const int8_t *src, int pe)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _ct.c_int8, 0)
@@ -5142,7 +4927,7 @@ def int8_g(src: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def int16_g(src: _Pointer | _Sequence[int], pe: int) -> int:
+def int16_g(src: _Items[int], pe: int) -> int:
     """int16_t nvshmem_int16_g(const int16_t *src, int pe)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _ct.c_int16, 0)
@@ -5150,7 +4935,7 @@ def int16_g(src: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def int32_g(src: _Pointer | _Sequence[int], pe: int) -> int:
+def int32_g(src: _Items[int], pe: int) -> int:
     """int32_t nvshmem_int32_g(const int32_t *src, int pe)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _ct.c_int32, 0)
@@ -5158,7 +4943,7 @@ def int32_g(src: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def int64_g(src: _Pointer | _Sequence[int], pe: int) -> int:
+def int64_g(src: _Items[int], pe: int) -> int:
     """int64_t nvshmem_int64_g(const int64_t *src, int pe)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _ct.c_int64, 0)
@@ -5166,7 +4951,7 @@ def int64_g(src: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def uint8_g(src: _Pointer | _Sequence[int], pe: int) -> int:
+def uint8_g(src: _Items[int], pe: int) -> int:
     """uint8_t nvshmem_uint8_g(const uint8_t *src, int pe)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _ct.c_uint8, 0)
@@ -5174,7 +4959,7 @@ def uint8_g(src: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def uint16_g(src: _Pointer | _Sequence[int], pe: int) -> int:
+def uint16_g(src: _Items[int], pe: int) -> int:
     """uint16_t nvshmem_uint16_g(const uint16_t *src, int pe)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _ct.c_uint16, 0)
@@ -5182,7 +4967,7 @@ def uint16_g(src: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def uint32_g(src: _Pointer | _Sequence[int], pe: int) -> int:
+def uint32_g(src: _Items[int], pe: int) -> int:
     """uint32_t nvshmem_uint32_g(const uint32_t *src, int pe)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _ct.c_uint32, 0)
@@ -5190,7 +4975,7 @@ def uint32_g(src: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def uint64_g(src: _Pointer | _Sequence[int], pe: int) -> int:
+def uint64_g(src: _Items[int], pe: int) -> int:
     """uint64_t nvshmem_uint64_g(const uint64_t *src, int pe)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _ct.c_uint64, 0)
@@ -5198,7 +4983,7 @@ def uint64_g(src: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def size_g(src: _Pointer | _Sequence[int], pe: int) -> int:
+def size_g(src: _Items[int], pe: int) -> int:
     """size_t nvshmem_size_g(const size_t *src, int pe)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _ct.c_size_t, 0)
@@ -5206,7 +4991,7 @@ def size_g(src: _Pointer | _Sequence[int], pe: int) -> int:
     return _result
 
 
-def ptrdiff_g(src: _Pointer | _Sequence[int], pe: int) -> int:
+def ptrdiff_g(src: _Items[int], pe: int) -> int:
     """ptrdiff_t nvshmem_ptrdiff_g(const ptrdiff_t *src, int pe)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _ct.c_ssize_t, 0)
@@ -5215,7 +5000,7 @@ def ptrdiff_g(src: _Pointer | _Sequence[int], pe: int) -> int:
 
 
 def bfloat16_get(
-    dest: _Pointer, source: _Pointer | _Sequence[NvBfloat16], nelems: int, pe: int
+    dest: _Pointer, source: _Items[NvBfloat16], nelems: int, pe: int
 ) -> None:
     """void nvshmem_bfloat16_get(__nv_bfloat16 *dest, const __nv_bfloat16 *source,
     size_t nelems, int pe)
@@ -5227,9 +5012,7 @@ def bfloat16_get(
     _lib.nvshmem_bfloat16_get(dest, source, nelems, pe)
 
 
-def half_get(
-    dest: _Pointer, source: _Pointer | _Sequence[Half], nelems: int, pe: int
-) -> None:
+def half_get(dest: _Pointer, source: _Items[Half], nelems: int, pe: int) -> None:
     """void nvshmem_half_get(half *dest, const half *source, size_t nelems, int pe)"""
     nelems = _uint64(nelems, "nelems")
     pe = _int32(pe, "pe")
@@ -5238,9 +5021,7 @@ def half_get(
     _lib.nvshmem_half_get(dest, source, nelems, pe)
 
 
-def float_get(
-    dest: _Pointer, source: _Pointer | _Sequence[float], nelems: int, pe: int
-) -> None:
+def float_get(dest: _Pointer, source: _Items[float], nelems: int, pe: int) -> None:
     """void nvshmem_float_get(float *dest, const float *source, size_t nelems,
     int pe)
     """
@@ -5251,9 +5032,7 @@ def float_get(
     _lib.nvshmem_float_get(dest, source, nelems, pe)
 
 
-def double_get(
-    dest: _Pointer, source: _Pointer | _Sequence[float], nelems: int, pe: int
-) -> None:
+def double_get(dest: _Pointer, source: _Items[float], nelems: int, pe: int) -> None:
     """void nvshmem_double_get(double *dest, const double *source, size_t nelems,
     int pe)
     """
@@ -5264,9 +5043,7 @@ def double_get(
     _lib.nvshmem_double_get(dest, source, nelems, pe)
 
 
-def char_get(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def char_get(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_char_get(char *dest, const char *source, size_t nelems, int pe)"""
     nelems = _uint64(nelems, "nelems")
     pe = _int32(pe, "pe")
@@ -5275,9 +5052,7 @@ def char_get(
     _lib.nvshmem_char_get(dest, source, nelems, pe)
 
 
-def short_get(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def short_get(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_short_get(short *dest, const short *source, size_t nelems,
     int pe)
     """
@@ -5288,9 +5063,7 @@ def short_get(
     _lib.nvshmem_short_get(dest, source, nelems, pe)
 
 
-def schar_get(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def schar_get(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_schar_get(signed char *dest, const signed char *source,
     size_t nelems, int pe)
     """
@@ -5301,9 +5074,7 @@ def schar_get(
     _lib.nvshmem_schar_get(dest, source, nelems, pe)
 
 
-def int_get(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def int_get(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_int_get(int *dest, const int *source, size_t nelems, int pe)"""
     nelems = _uint64(nelems, "nelems")
     pe = _int32(pe, "pe")
@@ -5312,9 +5083,7 @@ def int_get(
     _lib.nvshmem_int_get(dest, source, nelems, pe)
 
 
-def long_get(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def long_get(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_long_get(long *dest, const long *source, size_t nelems, int pe)"""
     nelems = _uint64(nelems, "nelems")
     pe = _int32(pe, "pe")
@@ -5323,9 +5092,7 @@ def long_get(
     _lib.nvshmem_long_get(dest, source, nelems, pe)
 
 
-def longlong_get(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def longlong_get(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_longlong_get(long long *dest, const long long *source,
     size_t nelems, int pe)
     """
@@ -5336,9 +5103,7 @@ def longlong_get(
     _lib.nvshmem_longlong_get(dest, source, nelems, pe)
 
 
-def uchar_get(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def uchar_get(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_uchar_get(unsigned char *dest, const unsigned char *source,
     size_t nelems, int pe)
     """
@@ -5349,9 +5114,7 @@ def uchar_get(
     _lib.nvshmem_uchar_get(dest, source, nelems, pe)
 
 
-def ushort_get(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def ushort_get(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_ushort_get(unsigned short *dest, const unsigned short *source,
     size_t nelems, int pe)
     """
@@ -5362,9 +5125,7 @@ def ushort_get(
     _lib.nvshmem_ushort_get(dest, source, nelems, pe)
 
 
-def uint_get(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def uint_get(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_uint_get(unsigned int *dest, const unsigned int *source,
     size_t nelems, int pe)
     """
@@ -5375,9 +5136,7 @@ def uint_get(
     _lib.nvshmem_uint_get(dest, source, nelems, pe)
 
 
-def ulong_get(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def ulong_get(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_ulong_get(unsigned long *dest, const unsigned long *source,
     size_t nelems, int pe)
     """
@@ -5388,9 +5147,7 @@ def ulong_get(
     _lib.nvshmem_ulong_get(dest, source, nelems, pe)
 
 
-def ulonglong_get(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def ulonglong_get(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_ulonglong_get(unsigned long long *dest,
     const unsigned long long *source, size_t nelems, int pe)
     """
@@ -5401,9 +5158,7 @@ def ulonglong_get(
     _lib.nvshmem_ulonglong_get(dest, source, nelems, pe)
 
 
-def int8_get(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def int8_get(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_int8_get(int8_t *dest, const int8_t *source, size_t nelems,
     int pe)
     """
@@ -5414,9 +5169,7 @@ def int8_get(
     _lib.nvshmem_int8_get(dest, source, nelems, pe)
 
 
-def int16_get(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def int16_get(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_int16_get(int16_t *dest, const int16_t *source, size_t nelems,
     int pe)
     """
@@ -5427,9 +5180,7 @@ def int16_get(
     _lib.nvshmem_int16_get(dest, source, nelems, pe)
 
 
-def int32_get(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def int32_get(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_int32_get(int32_t *dest, const int32_t *source, size_t nelems,
     int pe)
     """
@@ -5440,9 +5191,7 @@ def int32_get(
     _lib.nvshmem_int32_get(dest, source, nelems, pe)
 
 
-def int64_get(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def int64_get(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_int64_get(int64_t *dest, const int64_t *source, size_t nelems,
     int pe)
     """
@@ -5453,9 +5202,7 @@ def int64_get(
     _lib.nvshmem_int64_get(dest, source, nelems, pe)
 
 
-def uint8_get(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def uint8_get(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_uint8_get(uint8_t *dest, const uint8_t *source, size_t nelems,
     int pe)
     """
@@ -5466,9 +5213,7 @@ def uint8_get(
     _lib.nvshmem_uint8_get(dest, source, nelems, pe)
 
 
-def uint16_get(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def uint16_get(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_uint16_get(uint16_t *dest, const uint16_t *source,
     size_t nelems, int pe)
     """
@@ -5479,9 +5224,7 @@ def uint16_get(
     _lib.nvshmem_uint16_get(dest, source, nelems, pe)
 
 
-def uint32_get(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def uint32_get(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_uint32_get(uint32_t *dest, const uint32_t *source,
     size_t nelems, int pe)
     """
@@ -5492,9 +5235,7 @@ def uint32_get(
     _lib.nvshmem_uint32_get(dest, source, nelems, pe)
 
 
-def uint64_get(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def uint64_get(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_uint64_get(uint64_t *dest, const uint64_t *source,
     size_t nelems, int pe)
     """
@@ -5505,9 +5246,7 @@ def uint64_get(
     _lib.nvshmem_uint64_get(dest, source, nelems, pe)
 
 
-def size_get(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def size_get(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_size_get(size_t *dest, const size_t *source, size_t nelems,
     int pe)
     """
@@ -5518,9 +5257,7 @@ def size_get(
     _lib.nvshmem_size_get(dest, source, nelems, pe)
 
 
-def ptrdiff_get(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def ptrdiff_get(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_ptrdiff_get(ptrdiff_t *dest, const ptrdiff_t *source,
     size_t nelems, int pe)
     """
@@ -5586,12 +5323,7 @@ def getmem(dest: _Pointer, source: _Pointer, bytes: int, pe: int) -> None:
 
 
 def bfloat16_iget(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[NvBfloat16],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[NvBfloat16], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_bfloat16_iget(__nv_bfloat16 *dest, const __nv_bfloat16 *source,
     ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe)
@@ -5606,12 +5338,7 @@ def bfloat16_iget(
 
 
 def half_iget(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[Half],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[Half], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_half_iget(half *dest, const half *source, ptrdiff_t dst,
     ptrdiff_t sst, size_t nelems, int pe)
@@ -5626,12 +5353,7 @@ def half_iget(
 
 
 def float_iget(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[float],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[float], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_float_iget(float *dest, const float *source, ptrdiff_t dst,
     ptrdiff_t sst, size_t nelems, int pe)
@@ -5646,12 +5368,7 @@ def float_iget(
 
 
 def double_iget(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[float],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[float], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_double_iget(double *dest, const double *source, ptrdiff_t dst,
     ptrdiff_t sst, size_t nelems, int pe)
@@ -5681,12 +5398,7 @@ def char_iget(
 
 
 def short_iget(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_short_iget(short *dest, const short *source, ptrdiff_t dst,
     ptrdiff_t sst, size_t nelems, int pe)
@@ -5701,12 +5413,7 @@ def short_iget(
 
 
 def schar_iget(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_schar_iget(signed char *dest, const signed char *source,
     ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe)
@@ -5721,12 +5428,7 @@ def schar_iget(
 
 
 def int_iget(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_int_iget(int *dest, const int *source, ptrdiff_t dst,
     ptrdiff_t sst, size_t nelems, int pe)
@@ -5741,12 +5443,7 @@ def int_iget(
 
 
 def long_iget(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_long_iget(long *dest, const long *source, ptrdiff_t dst,
     ptrdiff_t sst, size_t nelems, int pe)
@@ -5761,12 +5458,7 @@ def long_iget(
 
 
 def longlong_iget(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_longlong_iget(long long *dest, const long long *source,
     ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe)
@@ -5781,12 +5473,7 @@ def longlong_iget(
 
 
 def uchar_iget(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_uchar_iget(unsigned char *dest, const unsigned char *source,
     ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe)
@@ -5801,12 +5488,7 @@ def uchar_iget(
 
 
 def ushort_iget(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_ushort_iget(unsigned short *dest, const unsigned short *source,
     ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe)
@@ -5821,12 +5503,7 @@ def ushort_iget(
 
 
 def uint_iget(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_uint_iget(unsigned int *dest, const unsigned int *source,
     ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe)
@@ -5841,12 +5518,7 @@ def uint_iget(
 
 
 def ulong_iget(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_ulong_iget(unsigned long *dest, const unsigned long *source,
     ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe)
@@ -5861,12 +5533,7 @@ def ulong_iget(
 
 
 def ulonglong_iget(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_ulonglong_iget(unsigned long long *dest,
     const unsigned long long *source, ptrdiff_t dst, ptrdiff_t sst,
@@ -5882,12 +5549,7 @@ def ulonglong_iget(
 
 
 def int8_iget(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_int8_iget(int8_t *dest, const int8_t *source, ptrdiff_t dst,
     ptrdiff_t sst, size_t nelems, int pe)
@@ -5902,12 +5564,7 @@ def int8_iget(
 
 
 def int16_iget(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_int16_iget(int16_t *dest, const int16_t *source, ptrdiff_t dst,
     ptrdiff_t sst, size_t nelems, int pe)
@@ -5922,12 +5579,7 @@ def int16_iget(
 
 
 def int32_iget(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_int32_iget(int32_t *dest, const int32_t *source, ptrdiff_t dst,
     ptrdiff_t sst, size_t nelems, int pe)
@@ -5942,12 +5594,7 @@ def int32_iget(
 
 
 def int64_iget(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_int64_iget(int64_t *dest, const int64_t *source, ptrdiff_t dst,
     ptrdiff_t sst, size_t nelems, int pe)
@@ -5962,12 +5609,7 @@ def int64_iget(
 
 
 def uint8_iget(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_uint8_iget(uint8_t *dest, const uint8_t *source, ptrdiff_t dst,
     ptrdiff_t sst, size_t nelems, int pe)
@@ -5982,12 +5624,7 @@ def uint8_iget(
 
 
 def uint16_iget(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_uint16_iget(uint16_t *dest, const uint16_t *source,
     ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe)
@@ -6002,12 +5639,7 @@ def uint16_iget(
 
 
 def uint32_iget(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_uint32_iget(uint32_t *dest, const uint32_t *source,
     ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe)
@@ -6022,12 +5654,7 @@ def uint32_iget(
 
 
 def uint64_iget(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_uint64_iget(uint64_t *dest, const uint64_t *source,
     ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe)
@@ -6042,12 +5669,7 @@ def uint64_iget(
 
 
 def size_iget(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_size_iget(size_t *dest, const size_t *source, ptrdiff_t dst,
     ptrdiff_t sst, size_t nelems, int pe)
@@ -6062,12 +5684,7 @@ def size_iget(
 
 
 def ptrdiff_iget(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    dst: int,
-    sst: int,
-    nelems: int,
-    pe: int,
+    dest: _Pointer, source: _Items[int], dst: int, sst: int, nelems: int, pe: int
 ) -> None:
     """void nvshmem_ptrdiff_iget(ptrdiff_t *dest, const ptrdiff_t *source,
     ptrdiff_t dst, ptrdiff_t sst, size_t nelems, int pe)
@@ -6157,7 +5774,7 @@ def iget128(
 
 
 def bfloat16_get_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[NvBfloat16], nelems: int, pe: int
+    dest: _Pointer, source: _Items[NvBfloat16], nelems: int, pe: int
 ) -> None:
     """void nvshmem_bfloat16_get_nbi(__nv_bfloat16 *dest,
     const __nv_bfloat16 *source, size_t nelems, int pe)
@@ -6169,9 +5786,7 @@ def bfloat16_get_nbi(
     _lib.nvshmem_bfloat16_get_nbi(dest, source, nelems, pe)
 
 
-def half_get_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[Half], nelems: int, pe: int
-) -> None:
+def half_get_nbi(dest: _Pointer, source: _Items[Half], nelems: int, pe: int) -> None:
     """void nvshmem_half_get_nbi(half *dest, const half *source, size_t nelems,
     int pe)
     """
@@ -6182,9 +5797,7 @@ def half_get_nbi(
     _lib.nvshmem_half_get_nbi(dest, source, nelems, pe)
 
 
-def float_get_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[float], nelems: int, pe: int
-) -> None:
+def float_get_nbi(dest: _Pointer, source: _Items[float], nelems: int, pe: int) -> None:
     """void nvshmem_float_get_nbi(float *dest, const float *source, size_t nelems,
     int pe)
     """
@@ -6195,9 +5808,7 @@ def float_get_nbi(
     _lib.nvshmem_float_get_nbi(dest, source, nelems, pe)
 
 
-def double_get_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[float], nelems: int, pe: int
-) -> None:
+def double_get_nbi(dest: _Pointer, source: _Items[float], nelems: int, pe: int) -> None:
     """void nvshmem_double_get_nbi(double *dest, const double *source,
     size_t nelems, int pe)
     """
@@ -6208,9 +5819,7 @@ def double_get_nbi(
     _lib.nvshmem_double_get_nbi(dest, source, nelems, pe)
 
 
-def char_get_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def char_get_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_char_get_nbi(char *dest, const char *source, size_t nelems,
     int pe)
     """
@@ -6221,9 +5830,7 @@ def char_get_nbi(
     _lib.nvshmem_char_get_nbi(dest, source, nelems, pe)
 
 
-def short_get_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def short_get_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_short_get_nbi(short *dest, const short *source, size_t nelems,
     int pe)
     """
@@ -6234,9 +5841,7 @@ def short_get_nbi(
     _lib.nvshmem_short_get_nbi(dest, source, nelems, pe)
 
 
-def schar_get_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def schar_get_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_schar_get_nbi(signed char *dest, const signed char *source,
     size_t nelems, int pe)
     """
@@ -6247,9 +5852,7 @@ def schar_get_nbi(
     _lib.nvshmem_schar_get_nbi(dest, source, nelems, pe)
 
 
-def int_get_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def int_get_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_int_get_nbi(int *dest, const int *source, size_t nelems, int pe)"""
     nelems = _uint64(nelems, "nelems")
     pe = _int32(pe, "pe")
@@ -6258,9 +5861,7 @@ def int_get_nbi(
     _lib.nvshmem_int_get_nbi(dest, source, nelems, pe)
 
 
-def long_get_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def long_get_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_long_get_nbi(long *dest, const long *source, size_t nelems,
     int pe)
     """
@@ -6271,9 +5872,7 @@ def long_get_nbi(
     _lib.nvshmem_long_get_nbi(dest, source, nelems, pe)
 
 
-def longlong_get_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def longlong_get_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_longlong_get_nbi(long long *dest, const long long *source,
     size_t nelems, int pe)
     """
@@ -6284,9 +5883,7 @@ def longlong_get_nbi(
     _lib.nvshmem_longlong_get_nbi(dest, source, nelems, pe)
 
 
-def uchar_get_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def uchar_get_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_uchar_get_nbi(unsigned char *dest, const unsigned char *source,
     size_t nelems, int pe)
     """
@@ -6297,9 +5894,7 @@ def uchar_get_nbi(
     _lib.nvshmem_uchar_get_nbi(dest, source, nelems, pe)
 
 
-def ushort_get_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def ushort_get_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_ushort_get_nbi(unsigned short *dest,
     const unsigned short *source, size_t nelems, int pe)
     """
@@ -6310,9 +5905,7 @@ def ushort_get_nbi(
     _lib.nvshmem_ushort_get_nbi(dest, source, nelems, pe)
 
 
-def uint_get_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def uint_get_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_uint_get_nbi(unsigned int *dest, const unsigned int *source,
     size_t nelems, int pe)
     """
@@ -6323,9 +5916,7 @@ def uint_get_nbi(
     _lib.nvshmem_uint_get_nbi(dest, source, nelems, pe)
 
 
-def ulong_get_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def ulong_get_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_ulong_get_nbi(unsigned long *dest, const unsigned long *source,
     size_t nelems, int pe)
     """
@@ -6337,7 +5928,7 @@ def ulong_get_nbi(
 
 
 def ulonglong_get_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int
 ) -> None:
     """void nvshmem_ulonglong_get_nbi(unsigned long long *dest,
     const unsigned long long *source, size_t nelems, int pe)
@@ -6349,9 +5940,7 @@ def ulonglong_get_nbi(
     _lib.nvshmem_ulonglong_get_nbi(dest, source, nelems, pe)
 
 
-def int8_get_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def int8_get_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_int8_get_nbi(int8_t *dest, const int8_t *source, size_t nelems,
     int pe)
     """
@@ -6362,9 +5951,7 @@ def int8_get_nbi(
     _lib.nvshmem_int8_get_nbi(dest, source, nelems, pe)
 
 
-def int16_get_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def int16_get_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_int16_get_nbi(int16_t *dest, const int16_t *source,
     size_t nelems, int pe)
     """
@@ -6375,9 +5962,7 @@ def int16_get_nbi(
     _lib.nvshmem_int16_get_nbi(dest, source, nelems, pe)
 
 
-def int32_get_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def int32_get_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_int32_get_nbi(int32_t *dest, const int32_t *source,
     size_t nelems, int pe)
     """
@@ -6388,9 +5973,7 @@ def int32_get_nbi(
     _lib.nvshmem_int32_get_nbi(dest, source, nelems, pe)
 
 
-def int64_get_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def int64_get_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_int64_get_nbi(int64_t *dest, const int64_t *source,
     size_t nelems, int pe)
     """
@@ -6401,9 +5984,7 @@ def int64_get_nbi(
     _lib.nvshmem_int64_get_nbi(dest, source, nelems, pe)
 
 
-def uint8_get_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def uint8_get_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_uint8_get_nbi(uint8_t *dest, const uint8_t *source,
     size_t nelems, int pe)
     """
@@ -6414,9 +5995,7 @@ def uint8_get_nbi(
     _lib.nvshmem_uint8_get_nbi(dest, source, nelems, pe)
 
 
-def uint16_get_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def uint16_get_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_uint16_get_nbi(uint16_t *dest, const uint16_t *source,
     size_t nelems, int pe)
     """
@@ -6427,9 +6006,7 @@ def uint16_get_nbi(
     _lib.nvshmem_uint16_get_nbi(dest, source, nelems, pe)
 
 
-def uint32_get_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def uint32_get_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_uint32_get_nbi(uint32_t *dest, const uint32_t *source,
     size_t nelems, int pe)
     """
@@ -6440,9 +6017,7 @@ def uint32_get_nbi(
     _lib.nvshmem_uint32_get_nbi(dest, source, nelems, pe)
 
 
-def uint64_get_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def uint64_get_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_uint64_get_nbi(uint64_t *dest, const uint64_t *source,
     size_t nelems, int pe)
     """
@@ -6453,9 +6028,7 @@ def uint64_get_nbi(
     _lib.nvshmem_uint64_get_nbi(dest, source, nelems, pe)
 
 
-def size_get_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def size_get_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_size_get_nbi(size_t *dest, const size_t *source, size_t nelems,
     int pe)
     """
@@ -6466,9 +6039,7 @@ def size_get_nbi(
     _lib.nvshmem_size_get_nbi(dest, source, nelems, pe)
 
 
-def ptrdiff_get_nbi(
-    dest: _Pointer, source: _Pointer | _Sequence[int], nelems: int, pe: int
-) -> None:
+def ptrdiff_get_nbi(dest: _Pointer, source: _Items[int], nelems: int, pe: int) -> None:
     """void nvshmem_ptrdiff_get_nbi(ptrdiff_t *dest, const ptrdiff_t *source,
     size_t nelems, int pe)
     """
@@ -6590,7 +6161,7 @@ def team_split_strided(
     pe_start: int,
     pe_stride: int,
     pe_size: int,
-    config: _Pointer | _Sequence[TeamConfig],
+    config: _Items[TeamConfig],
     config_mask: int,
 ) -> Team:
     """int nvshmem_team_split_strided(nvshmem_team_t parent_team, int PE_start,
@@ -6649,9 +6220,9 @@ def team_init(
 def team_split_2d(
     parent_team: int,
     xrange: int,
-    xaxis_config: _Pointer | _Sequence[TeamConfig],
+    xaxis_config: _Items[TeamConfig],
     xaxis_mask: int,
-    yaxis_config: _Pointer | _Sequence[TeamConfig],
+    yaxis_config: _Items[TeamConfig],
     yaxis_mask: int,
 ) -> tuple[Team, Team]:
     """int nvshmem_team_split_2d(nvshmem_team_t parent_team, int xrange,
@@ -6691,7 +6262,7 @@ def team_destroy(team: int) -> None:
 
 
 def bfloat16_alltoall(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[NvBfloat16], nelems: int
+    team: int, dest: _Pointer, src: _Items[NvBfloat16], nelems: int
 ) -> None:
     """int nvshmem_bfloat16_alltoall(nvshmem_team_t team, __nv_bfloat16 *dest,
     const __nv_bfloat16 *src, size_t nelems)
@@ -6705,9 +6276,7 @@ def bfloat16_alltoall(
         raise NvshmemError(_result, "nvshmem_bfloat16_alltoall")
 
 
-def half_alltoall(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[Half], nelems: int
-) -> None:
+def half_alltoall(team: int, dest: _Pointer, src: _Items[Half], nelems: int) -> None:
     """int nvshmem_half_alltoall(nvshmem_team_t team, half *dest, const half *src,
     size_t nelems)
     """
@@ -6720,9 +6289,7 @@ def half_alltoall(
         raise NvshmemError(_result, "nvshmem_half_alltoall")
 
 
-def float_alltoall(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[float], nelems: int
-) -> None:
+def float_alltoall(team: int, dest: _Pointer, src: _Items[float], nelems: int) -> None:
     """int nvshmem_float_alltoall(nvshmem_team_t team, float *dest,
     const float *src, size_t nelems)
     """
@@ -6735,9 +6302,7 @@ def float_alltoall(
         raise NvshmemError(_result, "nvshmem_float_alltoall")
 
 
-def double_alltoall(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[float], nelems: int
-) -> None:
+def double_alltoall(team: int, dest: _Pointer, src: _Items[float], nelems: int) -> None:
     """int nvshmem_double_alltoall(nvshmem_team_t team, double *dest,
     const double *src, size_t nelems)
     """
@@ -6763,9 +6328,7 @@ def char_alltoall(team: int, dest: _Pointer, src: _Text, nelems: int) -> None:
         raise NvshmemError(_result, "nvshmem_char_alltoall")
 
 
-def short_alltoall(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelems: int
-) -> None:
+def short_alltoall(team: int, dest: _Pointer, src: _Items[int], nelems: int) -> None:
     """int nvshmem_short_alltoall(nvshmem_team_t team, short *dest,
     const short *src, size_t nelems)
     """
@@ -6778,9 +6341,7 @@ def short_alltoall(
         raise NvshmemError(_result, "nvshmem_short_alltoall")
 
 
-def schar_alltoall(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelems: int
-) -> None:
+def schar_alltoall(team: int, dest: _Pointer, src: _Items[int], nelems: int) -> None:
     """int nvshmem_schar_alltoall(nvshmem_team_t team, signed char *dest,
     const signed char *src, size_t nelems)
     """
@@ -6793,9 +6354,7 @@ def schar_alltoall(
         raise NvshmemError(_result, "nvshmem_schar_alltoall")
 
 
-def int_alltoall(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelems: int
-) -> None:
+def int_alltoall(team: int, dest: _Pointer, src: _Items[int], nelems: int) -> None:
     """int nvshmem_int_alltoall(nvshmem_team_t team, int *dest, const int *src,
     size_t nelems)
     """
@@ -6808,9 +6367,7 @@ def int_alltoall(
         raise NvshmemError(_result, "nvshmem_int_alltoall")
 
 
-def long_alltoall(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelems: int
-) -> None:
+def long_alltoall(team: int, dest: _Pointer, src: _Items[int], nelems: int) -> None:
     """int nvshmem_long_alltoall(nvshmem_team_t team, long *dest, const long *src,
     size_t nelems)
     """
@@ -6823,9 +6380,7 @@ def long_alltoall(
         raise NvshmemError(_result, "nvshmem_long_alltoall")
 
 
-def longlong_alltoall(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelems: int
-) -> None:
+def longlong_alltoall(team: int, dest: _Pointer, src: _Items[int], nelems: int) -> None:
     """int nvshmem_longlong_alltoall(nvshmem_team_t team, long long *dest,
     const long long *src, size_t nelems)
     """
@@ -6838,9 +6393,7 @@ def longlong_alltoall(
         raise NvshmemError(_result, "nvshmem_longlong_alltoall")
 
 
-def uchar_alltoall(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelems: int
-) -> None:
+def uchar_alltoall(team: int, dest: _Pointer, src: _Items[int], nelems: int) -> None:
     """int nvshmem_uchar_alltoall(nvshmem_team_t team, unsigned char *dest,
     const unsigned char *src, size_t nelems)
     """
@@ -6853,9 +6406,7 @@ def uchar_alltoall(
         raise NvshmemError(_result, "nvshmem_uchar_alltoall")
 
 
-def ushort_alltoall(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelems: int
-) -> None:
+def ushort_alltoall(team: int, dest: _Pointer, src: _Items[int], nelems: int) -> None:
     """int nvshmem_ushort_alltoall(nvshmem_team_t team, unsigned short *dest,
     const unsigned short *src, size_t nelems)
     """
@@ -6868,9 +6419,7 @@ def ushort_alltoall(
         raise NvshmemError(_result, "nvshmem_ushort_alltoall")
 
 
-def uint_alltoall(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelems: int
-) -> None:
+def uint_alltoall(team: int, dest: _Pointer, src: _Items[int], nelems: int) -> None:
     """int nvshmem_uint_alltoall(nvshmem_team_t team, unsigned int *dest,
     const unsigned int *src, size_t nelems)
     """
@@ -6883,9 +6432,7 @@ def uint_alltoall(
         raise NvshmemError(_result, "nvshmem_uint_alltoall")
 
 
-def ulong_alltoall(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelems: int
-) -> None:
+def ulong_alltoall(team: int, dest: _Pointer, src: _Items[int], nelems: int) -> None:
     """int nvshmem_ulong_alltoall(nvshmem_team_t team, unsigned long *dest,
     const unsigned long *src, size_t nelems)
     """
@@ -6899,7 +6446,7 @@ def ulong_alltoall(
 
 
 def ulonglong_alltoall(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelems: int
+    team: int, dest: _Pointer, src: _Items[int], nelems: int
 ) -> None:
     """int nvshmem_ulonglong_alltoall(nvshmem_team_t team, unsigned long long *dest,
     const unsigned long long *src, size_t nelems)
@@ -6913,9 +6460,7 @@ def ulonglong_alltoall(
         raise NvshmemError(_result, "nvshmem_ulonglong_alltoall")
 
 
-def int8_alltoall(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelems: int
-) -> None:
+def int8_alltoall(team: int, dest: _Pointer, src: _Items[int], nelems: int) -> None:
     """int nvshmem_int8_alltoall(nvshmem_team_t team, int8_t *dest,
     const int8_t *src, size_t nelems)
     """
@@ -6928,9 +6473,7 @@ def int8_alltoall(
         raise NvshmemError(_result, "nvshmem_int8_alltoall")
 
 
-def int16_alltoall(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelems: int
-) -> None:
+def int16_alltoall(team: int, dest: _Pointer, src: _Items[int], nelems: int) -> None:
     """int nvshmem_int16_alltoall(nvshmem_team_t team, int16_t *dest,
     const int16_t *src, size_t nelems)
     """
@@ -6943,9 +6486,7 @@ def int16_alltoall(
         raise NvshmemError(_result, "nvshmem_int16_alltoall")
 
 
-def int32_alltoall(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelems: int
-) -> None:
+def int32_alltoall(team: int, dest: _Pointer, src: _Items[int], nelems: int) -> None:
     """int nvshmem_int32_alltoall(nvshmem_team_t team, int32_t *dest,
     const int32_t *src, size_t nelems)
     """
@@ -6958,9 +6499,7 @@ def int32_alltoall(
         raise NvshmemError(_result, "nvshmem_int32_alltoall")
 
 
-def int64_alltoall(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelems: int
-) -> None:
+def int64_alltoall(team: int, dest: _Pointer, src: _Items[int], nelems: int) -> None:
     """int nvshmem_int64_alltoall(nvshmem_team_t team, int64_t *dest,
     const int64_t *src, size_t nelems)
     """
@@ -6973,9 +6512,7 @@ def int64_alltoall(
         raise NvshmemError(_result, "nvshmem_int64_alltoall")
 
 
-def uint8_alltoall(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelems: int
-) -> None:
+def uint8_alltoall(team: int, dest: _Pointer, src: _Items[int], nelems: int) -> None:
     """int nvshmem_uint8_alltoall(nvshmem_team_t team, uint8_t *dest,
     const uint8_t *src, size_t nelems)
     """
@@ -6988,9 +6525,7 @@ def uint8_alltoall(
         raise NvshmemError(_result, "nvshmem_uint8_alltoall")
 
 
-def uint16_alltoall(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelems: int
-) -> None:
+def uint16_alltoall(team: int, dest: _Pointer, src: _Items[int], nelems: int) -> None:
     """int nvshmem_uint16_alltoall(nvshmem_team_t team, uint16_t *dest,
     const uint16_t *src, size_t nelems)
     """
@@ -7003,9 +6538,7 @@ def uint16_alltoall(
         raise NvshmemError(_result, "nvshmem_uint16_alltoall")
 
 
-def uint32_alltoall(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelems: int
-) -> None:
+def uint32_alltoall(team: int, dest: _Pointer, src: _Items[int], nelems: int) -> None:
     """int nvshmem_uint32_alltoall(nvshmem_team_t team, uint32_t *dest,
     const uint32_t *src, size_t nelems)
     """
@@ -7018,9 +6551,7 @@ def uint32_alltoall(
         raise NvshmemError(_result, "nvshmem_uint32_alltoall")
 
 
-def uint64_alltoall(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelems: int
-) -> None:
+def uint64_alltoall(team: int, dest: _Pointer, src: _Items[int], nelems: int) -> None:
     """int nvshmem_uint64_alltoall(nvshmem_team_t team, uint64_t *dest,
     const uint64_t *src, size_t nelems)
     """
@@ -7033,9 +6564,7 @@ def uint64_alltoall(
         raise NvshmemError(_result, "nvshmem_uint64_alltoall")
 
 
-def size_alltoall(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelems: int
-) -> None:
+def size_alltoall(team: int, dest: _Pointer, src: _Items[int], nelems: int) -> None:
     """int nvshmem_size_alltoall(nvshmem_team_t team, size_t *dest,
     const size_t *src, size_t nelems)
     """
@@ -7048,9 +6577,7 @@ def size_alltoall(
         raise NvshmemError(_result, "nvshmem_size_alltoall")
 
 
-def ptrdiff_alltoall(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelems: int
-) -> None:
+def ptrdiff_alltoall(team: int, dest: _Pointer, src: _Items[int], nelems: int) -> None:
     """int nvshmem_ptrdiff_alltoall(nvshmem_team_t team, ptrdiff_t *dest,
     const ptrdiff_t *src, size_t nelems)
     """
@@ -7103,11 +6630,7 @@ def sync_all() -> None:
 
 
 def bfloat16_broadcast(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[NvBfloat16],
-    nelem: int,
-    pe_root: int,
+    team: int, dest: _Pointer, src: _Items[NvBfloat16], nelem: int, pe_root: int
 ) -> None:
     """int nvshmem_bfloat16_broadcast(nvshmem_team_t team, __nv_bfloat16 *dest,
     const __nv_bfloat16 *src, size_t nelem, int PE_root)
@@ -7123,7 +6646,7 @@ def bfloat16_broadcast(
 
 
 def half_broadcast(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[Half], nelem: int, pe_root: int
+    team: int, dest: _Pointer, src: _Items[Half], nelem: int, pe_root: int
 ) -> None:
     """int nvshmem_half_broadcast(nvshmem_team_t team, half *dest, const half *src,
     size_t nelem, int PE_root)
@@ -7139,11 +6662,7 @@ def half_broadcast(
 
 
 def float_broadcast(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[float],
-    nelem: int,
-    pe_root: int,
+    team: int, dest: _Pointer, src: _Items[float], nelem: int, pe_root: int
 ) -> None:
     """int nvshmem_float_broadcast(nvshmem_team_t team, float *dest,
     const float *src, size_t nelem, int PE_root)
@@ -7159,11 +6678,7 @@ def float_broadcast(
 
 
 def double_broadcast(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[float],
-    nelem: int,
-    pe_root: int,
+    team: int, dest: _Pointer, src: _Items[float], nelem: int, pe_root: int
 ) -> None:
     """int nvshmem_double_broadcast(nvshmem_team_t team, double *dest,
     const double *src, size_t nelem, int PE_root)
@@ -7195,7 +6710,7 @@ def char_broadcast(
 
 
 def short_broadcast(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int, pe_root: int
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, pe_root: int
 ) -> None:
     """int nvshmem_short_broadcast(nvshmem_team_t team, short *dest,
     const short *src, size_t nelem, int PE_root)
@@ -7211,7 +6726,7 @@ def short_broadcast(
 
 
 def schar_broadcast(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int, pe_root: int
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, pe_root: int
 ) -> None:
     """int nvshmem_schar_broadcast(nvshmem_team_t team, signed char *dest,
     const signed char *src, size_t nelem, int PE_root)
@@ -7227,7 +6742,7 @@ def schar_broadcast(
 
 
 def int_broadcast(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int, pe_root: int
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, pe_root: int
 ) -> None:
     """int nvshmem_int_broadcast(nvshmem_team_t team, int *dest, const int *src,
     size_t nelem, int PE_root)
@@ -7243,7 +6758,7 @@ def int_broadcast(
 
 
 def long_broadcast(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int, pe_root: int
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, pe_root: int
 ) -> None:
     """int nvshmem_long_broadcast(nvshmem_team_t team, long *dest, const long *src,
     size_t nelem, int PE_root)
@@ -7259,7 +6774,7 @@ def long_broadcast(
 
 
 def longlong_broadcast(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int, pe_root: int
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, pe_root: int
 ) -> None:
     """int nvshmem_longlong_broadcast(nvshmem_team_t team, long long *dest,
     const long long *src, size_t nelem, int PE_root)
@@ -7275,7 +6790,7 @@ def longlong_broadcast(
 
 
 def uchar_broadcast(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int, pe_root: int
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, pe_root: int
 ) -> None:
     """int nvshmem_uchar_broadcast(nvshmem_team_t team, unsigned char *dest,
     const unsigned char *src, size_t nelem, int PE_root)
@@ -7291,7 +6806,7 @@ def uchar_broadcast(
 
 
 def ushort_broadcast(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int, pe_root: int
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, pe_root: int
 ) -> None:
     """int nvshmem_ushort_broadcast(nvshmem_team_t team, unsigned short *dest,
     const unsigned short *src, size_t nelem, int PE_root)
@@ -7307,7 +6822,7 @@ def ushort_broadcast(
 
 
 def uint_broadcast(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int, pe_root: int
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, pe_root: int
 ) -> None:
     """int nvshmem_uint_broadcast(nvshmem_team_t team, unsigned int *dest,
     const unsigned int *src, size_t nelem, int PE_root)
@@ -7323,7 +6838,7 @@ def uint_broadcast(
 
 
 def ulong_broadcast(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int, pe_root: int
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, pe_root: int
 ) -> None:
     """int nvshmem_ulong_broadcast(nvshmem_team_t team, unsigned long *dest,
     const unsigned long *src, size_t nelem, int PE_root)
@@ -7339,7 +6854,7 @@ def ulong_broadcast(
 
 
 def ulonglong_broadcast(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int, pe_root: int
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, pe_root: int
 ) -> None:
     """int nvshmem_ulonglong_broadcast(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nelem,
@@ -7356,7 +6871,7 @@ def ulonglong_broadcast(
 
 
 def int8_broadcast(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int, pe_root: int
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, pe_root: int
 ) -> None:
     """int nvshmem_int8_broadcast(nvshmem_team_t team, int8_t *dest,
     const int8_t *src, size_t nelem, int PE_root)
@@ -7372,7 +6887,7 @@ def int8_broadcast(
 
 
 def int16_broadcast(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int, pe_root: int
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, pe_root: int
 ) -> None:
     """int nvshmem_int16_broadcast(nvshmem_team_t team, int16_t *dest,
     const int16_t *src, size_t nelem, int PE_root)
@@ -7388,7 +6903,7 @@ def int16_broadcast(
 
 
 def int32_broadcast(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int, pe_root: int
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, pe_root: int
 ) -> None:
     """int nvshmem_int32_broadcast(nvshmem_team_t team, int32_t *dest,
     const int32_t *src, size_t nelem, int PE_root)
@@ -7404,7 +6919,7 @@ def int32_broadcast(
 
 
 def int64_broadcast(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int, pe_root: int
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, pe_root: int
 ) -> None:
     """int nvshmem_int64_broadcast(nvshmem_team_t team, int64_t *dest,
     const int64_t *src, size_t nelem, int PE_root)
@@ -7420,7 +6935,7 @@ def int64_broadcast(
 
 
 def uint8_broadcast(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int, pe_root: int
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, pe_root: int
 ) -> None:
     """int nvshmem_uint8_broadcast(nvshmem_team_t team, uint8_t *dest,
     const uint8_t *src, size_t nelem, int PE_root)
@@ -7436,7 +6951,7 @@ def uint8_broadcast(
 
 
 def uint16_broadcast(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int, pe_root: int
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, pe_root: int
 ) -> None:
     """int nvshmem_uint16_broadcast(nvshmem_team_t team, uint16_t *dest,
     const uint16_t *src, size_t nelem, int PE_root)
@@ -7452,7 +6967,7 @@ def uint16_broadcast(
 
 
 def uint32_broadcast(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int, pe_root: int
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, pe_root: int
 ) -> None:
     """int nvshmem_uint32_broadcast(nvshmem_team_t team, uint32_t *dest,
     const uint32_t *src, size_t nelem, int PE_root)
@@ -7468,7 +6983,7 @@ def uint32_broadcast(
 
 
 def uint64_broadcast(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int, pe_root: int
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, pe_root: int
 ) -> None:
     """int nvshmem_uint64_broadcast(nvshmem_team_t team, uint64_t *dest,
     const uint64_t *src, size_t nelem, int PE_root)
@@ -7484,7 +6999,7 @@ def uint64_broadcast(
 
 
 def size_broadcast(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int, pe_root: int
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, pe_root: int
 ) -> None:
     """int nvshmem_size_broadcast(nvshmem_team_t team, size_t *dest,
     const size_t *src, size_t nelem, int PE_root)
@@ -7500,7 +7015,7 @@ def size_broadcast(
 
 
 def ptrdiff_broadcast(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int, pe_root: int
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, pe_root: int
 ) -> None:
     """int nvshmem_ptrdiff_broadcast(nvshmem_team_t team, ptrdiff_t *dest,
     const ptrdiff_t *src, size_t nelem, int PE_root)
@@ -7532,7 +7047,7 @@ def broadcastmem(
 
 
 def bfloat16_fcollect(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[NvBfloat16], nelem: int
+    team: int, dest: _Pointer, src: _Items[NvBfloat16], nelem: int
 ) -> None:
     """int nvshmem_bfloat16_fcollect(nvshmem_team_t team, __nv_bfloat16 *dest,
     const __nv_bfloat16 *src, size_t nelem)
@@ -7546,9 +7061,7 @@ def bfloat16_fcollect(
         raise NvshmemError(_result, "nvshmem_bfloat16_fcollect")
 
 
-def half_fcollect(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[Half], nelem: int
-) -> None:
+def half_fcollect(team: int, dest: _Pointer, src: _Items[Half], nelem: int) -> None:
     """int nvshmem_half_fcollect(nvshmem_team_t team, half *dest, const half *src,
     size_t nelem)
     """
@@ -7561,9 +7074,7 @@ def half_fcollect(
         raise NvshmemError(_result, "nvshmem_half_fcollect")
 
 
-def float_fcollect(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[float], nelem: int
-) -> None:
+def float_fcollect(team: int, dest: _Pointer, src: _Items[float], nelem: int) -> None:
     """int nvshmem_float_fcollect(nvshmem_team_t team, float *dest,
     const float *src, size_t nelem)
     """
@@ -7576,9 +7087,7 @@ def float_fcollect(
         raise NvshmemError(_result, "nvshmem_float_fcollect")
 
 
-def double_fcollect(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[float], nelem: int
-) -> None:
+def double_fcollect(team: int, dest: _Pointer, src: _Items[float], nelem: int) -> None:
     """int nvshmem_double_fcollect(nvshmem_team_t team, double *dest,
     const double *src, size_t nelem)
     """
@@ -7604,9 +7113,7 @@ def char_fcollect(team: int, dest: _Pointer, src: _Text, nelem: int) -> None:
         raise NvshmemError(_result, "nvshmem_char_fcollect")
 
 
-def short_fcollect(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int
-) -> None:
+def short_fcollect(team: int, dest: _Pointer, src: _Items[int], nelem: int) -> None:
     """int nvshmem_short_fcollect(nvshmem_team_t team, short *dest,
     const short *src, size_t nelem)
     """
@@ -7619,9 +7126,7 @@ def short_fcollect(
         raise NvshmemError(_result, "nvshmem_short_fcollect")
 
 
-def schar_fcollect(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int
-) -> None:
+def schar_fcollect(team: int, dest: _Pointer, src: _Items[int], nelem: int) -> None:
     """int nvshmem_schar_fcollect(nvshmem_team_t team, signed char *dest,
     const signed char *src, size_t nelem)
     """
@@ -7634,9 +7139,7 @@ def schar_fcollect(
         raise NvshmemError(_result, "nvshmem_schar_fcollect")
 
 
-def int_fcollect(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int
-) -> None:
+def int_fcollect(team: int, dest: _Pointer, src: _Items[int], nelem: int) -> None:
     """int nvshmem_int_fcollect(nvshmem_team_t team, int *dest, const int *src,
     size_t nelem)
     """
@@ -7649,9 +7152,7 @@ def int_fcollect(
         raise NvshmemError(_result, "nvshmem_int_fcollect")
 
 
-def long_fcollect(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int
-) -> None:
+def long_fcollect(team: int, dest: _Pointer, src: _Items[int], nelem: int) -> None:
     """int nvshmem_long_fcollect(nvshmem_team_t team, long *dest, const long *src,
     size_t nelem)
     """
@@ -7664,9 +7165,7 @@ def long_fcollect(
         raise NvshmemError(_result, "nvshmem_long_fcollect")
 
 
-def longlong_fcollect(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int
-) -> None:
+def longlong_fcollect(team: int, dest: _Pointer, src: _Items[int], nelem: int) -> None:
     """int nvshmem_longlong_fcollect(nvshmem_team_t team, long long *dest,
     const long long *src, size_t nelem)
     """
@@ -7679,9 +7178,7 @@ def longlong_fcollect(
         raise NvshmemError(_result, "nvshmem_longlong_fcollect")
 
 
-def uchar_fcollect(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int
-) -> None:
+def uchar_fcollect(team: int, dest: _Pointer, src: _Items[int], nelem: int) -> None:
     """int nvshmem_uchar_fcollect(nvshmem_team_t team, unsigned char *dest,
     const unsigned char *src, size_t nelem)
     """
@@ -7694,9 +7191,7 @@ def uchar_fcollect(
         raise NvshmemError(_result, "nvshmem_uchar_fcollect")
 
 
-def ushort_fcollect(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int
-) -> None:
+def ushort_fcollect(team: int, dest: _Pointer, src: _Items[int], nelem: int) -> None:
     """int nvshmem_ushort_fcollect(nvshmem_team_t team, unsigned short *dest,
     const unsigned short *src, size_t nelem)
     """
@@ -7709,9 +7204,7 @@ def ushort_fcollect(
         raise NvshmemError(_result, "nvshmem_ushort_fcollect")
 
 
-def uint_fcollect(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int
-) -> None:
+def uint_fcollect(team: int, dest: _Pointer, src: _Items[int], nelem: int) -> None:
     """int nvshmem_uint_fcollect(nvshmem_team_t team, unsigned int *dest,
     const unsigned int *src, size_t nelem)
     """
@@ -7724,9 +7217,7 @@ def uint_fcollect(
         raise NvshmemError(_result, "nvshmem_uint_fcollect")
 
 
-def ulong_fcollect(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int
-) -> None:
+def ulong_fcollect(team: int, dest: _Pointer, src: _Items[int], nelem: int) -> None:
     """int nvshmem_ulong_fcollect(nvshmem_team_t team, unsigned long *dest,
     const unsigned long *src, size_t nelem)
     """
@@ -7739,9 +7230,7 @@ def ulong_fcollect(
         raise NvshmemError(_result, "nvshmem_ulong_fcollect")
 
 
-def ulonglong_fcollect(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int
-) -> None:
+def ulonglong_fcollect(team: int, dest: _Pointer, src: _Items[int], nelem: int) -> None:
     """int nvshmem_ulonglong_fcollect(nvshmem_team_t team, unsigned long long *dest,
     const unsigned long long *src, size_t nelem)
     """
@@ -7754,9 +7243,7 @@ def ulonglong_fcollect(
         raise NvshmemError(_result, "nvshmem_ulonglong_fcollect")
 
 
-def int8_fcollect(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int
-) -> None:
+def int8_fcollect(team: int, dest: _Pointer, src: _Items[int], nelem: int) -> None:
     """int nvshmem_int8_fcollect(nvshmem_team_t team, int8_t *dest,
     const int8_t *src, size_t nelem)
     """
@@ -7769,9 +7256,7 @@ def int8_fcollect(
         raise NvshmemError(_result, "nvshmem_int8_fcollect")
 
 
-def int16_fcollect(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int
-) -> None:
+def int16_fcollect(team: int, dest: _Pointer, src: _Items[int], nelem: int) -> None:
     """int nvshmem_int16_fcollect(nvshmem_team_t team, int16_t *dest,
     const int16_t *src, size_t nelem)
     """
@@ -7784,9 +7269,7 @@ def int16_fcollect(
         raise NvshmemError(_result, "nvshmem_int16_fcollect")
 
 
-def int32_fcollect(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int
-) -> None:
+def int32_fcollect(team: int, dest: _Pointer, src: _Items[int], nelem: int) -> None:
     """int nvshmem_int32_fcollect(nvshmem_team_t team, int32_t *dest,
     const int32_t *src, size_t nelem)
     """
@@ -7799,9 +7282,7 @@ def int32_fcollect(
         raise NvshmemError(_result, "nvshmem_int32_fcollect")
 
 
-def int64_fcollect(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int
-) -> None:
+def int64_fcollect(team: int, dest: _Pointer, src: _Items[int], nelem: int) -> None:
     """int nvshmem_int64_fcollect(nvshmem_team_t team, int64_t *dest,
     const int64_t *src, size_t nelem)
     """
@@ -7814,9 +7295,7 @@ def int64_fcollect(
         raise NvshmemError(_result, "nvshmem_int64_fcollect")
 
 
-def uint8_fcollect(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int
-) -> None:
+def uint8_fcollect(team: int, dest: _Pointer, src: _Items[int], nelem: int) -> None:
     """int nvshmem_uint8_fcollect(nvshmem_team_t team, uint8_t *dest,
     const uint8_t *src, size_t nelem)
     """
@@ -7829,9 +7308,7 @@ def uint8_fcollect(
         raise NvshmemError(_result, "nvshmem_uint8_fcollect")
 
 
-def uint16_fcollect(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int
-) -> None:
+def uint16_fcollect(team: int, dest: _Pointer, src: _Items[int], nelem: int) -> None:
     """int nvshmem_uint16_fcollect(nvshmem_team_t team, uint16_t *dest,
     const uint16_t *src, size_t nelem)
     """
@@ -7844,9 +7321,7 @@ def uint16_fcollect(
         raise NvshmemError(_result, "nvshmem_uint16_fcollect")
 
 
-def uint32_fcollect(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int
-) -> None:
+def uint32_fcollect(team: int, dest: _Pointer, src: _Items[int], nelem: int) -> None:
     """int nvshmem_uint32_fcollect(nvshmem_team_t team, uint32_t *dest,
     const uint32_t *src, size_t nelem)
     """
@@ -7859,9 +7334,7 @@ def uint32_fcollect(
         raise NvshmemError(_result, "nvshmem_uint32_fcollect")
 
 
-def uint64_fcollect(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int
-) -> None:
+def uint64_fcollect(team: int, dest: _Pointer, src: _Items[int], nelem: int) -> None:
     """int nvshmem_uint64_fcollect(nvshmem_team_t team, uint64_t *dest,
     const uint64_t *src, size_t nelem)
     """
@@ -7874,9 +7347,7 @@ def uint64_fcollect(
         raise NvshmemError(_result, "nvshmem_uint64_fcollect")
 
 
-def size_fcollect(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int
-) -> None:
+def size_fcollect(team: int, dest: _Pointer, src: _Items[int], nelem: int) -> None:
     """int nvshmem_size_fcollect(nvshmem_team_t team, size_t *dest,
     const size_t *src, size_t nelem)
     """
@@ -7889,9 +7360,7 @@ def size_fcollect(
         raise NvshmemError(_result, "nvshmem_size_fcollect")
 
 
-def ptrdiff_fcollect(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nelem: int
-) -> None:
+def ptrdiff_fcollect(team: int, dest: _Pointer, src: _Items[int], nelem: int) -> None:
     """int nvshmem_ptrdiff_fcollect(nvshmem_team_t team, ptrdiff_t *dest,
     const ptrdiff_t *src, size_t nelem)
     """
@@ -7917,9 +7386,7 @@ def fcollectmem(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> None:
         raise NvshmemError(_result, "nvshmem_fcollectmem")
 
 
-def uchar_and_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def uchar_and_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_uchar_and_reduce(nvshmem_team_t team, unsigned char *dest,
     const unsigned char *src, size_t nreduce)
     """
@@ -7933,7 +7400,7 @@ def uchar_and_reduce(
 
 
 def ushort_and_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ushort_and_reduce(nvshmem_team_t team, unsigned short *dest,
     const unsigned short *src, size_t nreduce)
@@ -7947,9 +7414,7 @@ def ushort_and_reduce(
         raise NvshmemError(_result, "nvshmem_ushort_and_reduce")
 
 
-def uint_and_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def uint_and_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_uint_and_reduce(nvshmem_team_t team, unsigned int *dest,
     const unsigned int *src, size_t nreduce)
     """
@@ -7962,9 +7427,7 @@ def uint_and_reduce(
         raise NvshmemError(_result, "nvshmem_uint_and_reduce")
 
 
-def ulong_and_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def ulong_and_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_ulong_and_reduce(nvshmem_team_t team, unsigned long *dest,
     const unsigned long *src, size_t nreduce)
     """
@@ -7978,7 +7441,7 @@ def ulong_and_reduce(
 
 
 def ulonglong_and_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ulonglong_and_reduce(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce)
@@ -7992,9 +7455,7 @@ def ulonglong_and_reduce(
         raise NvshmemError(_result, "nvshmem_ulonglong_and_reduce")
 
 
-def int8_and_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int8_and_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int8_and_reduce(nvshmem_team_t team, int8_t *dest,
     const int8_t *src, size_t nreduce)
     """
@@ -8007,9 +7468,7 @@ def int8_and_reduce(
         raise NvshmemError(_result, "nvshmem_int8_and_reduce")
 
 
-def int16_and_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int16_and_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int16_and_reduce(nvshmem_team_t team, int16_t *dest,
     const int16_t *src, size_t nreduce)
     """
@@ -8022,9 +7481,7 @@ def int16_and_reduce(
         raise NvshmemError(_result, "nvshmem_int16_and_reduce")
 
 
-def int32_and_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int32_and_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int32_and_reduce(nvshmem_team_t team, int32_t *dest,
     const int32_t *src, size_t nreduce)
     """
@@ -8037,9 +7494,7 @@ def int32_and_reduce(
         raise NvshmemError(_result, "nvshmem_int32_and_reduce")
 
 
-def int64_and_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int64_and_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int64_and_reduce(nvshmem_team_t team, int64_t *dest,
     const int64_t *src, size_t nreduce)
     """
@@ -8052,9 +7507,7 @@ def int64_and_reduce(
         raise NvshmemError(_result, "nvshmem_int64_and_reduce")
 
 
-def uint8_and_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def uint8_and_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_uint8_and_reduce(nvshmem_team_t team, uint8_t *dest,
     const uint8_t *src, size_t nreduce)
     """
@@ -8068,7 +7521,7 @@ def uint8_and_reduce(
 
 
 def uint16_and_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint16_and_reduce(nvshmem_team_t team, uint16_t *dest,
     const uint16_t *src, size_t nreduce)
@@ -8083,7 +7536,7 @@ def uint16_and_reduce(
 
 
 def uint32_and_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint32_and_reduce(nvshmem_team_t team, uint32_t *dest,
     const uint32_t *src, size_t nreduce)
@@ -8098,7 +7551,7 @@ def uint32_and_reduce(
 
 
 def uint64_and_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint64_and_reduce(nvshmem_team_t team, uint64_t *dest,
     const uint64_t *src, size_t nreduce)
@@ -8112,9 +7565,7 @@ def uint64_and_reduce(
         raise NvshmemError(_result, "nvshmem_uint64_and_reduce")
 
 
-def size_and_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def size_and_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_size_and_reduce(nvshmem_team_t team, size_t *dest,
     const size_t *src, size_t nreduce)
     """
@@ -8127,9 +7578,7 @@ def size_and_reduce(
         raise NvshmemError(_result, "nvshmem_size_and_reduce")
 
 
-def uchar_or_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def uchar_or_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_uchar_or_reduce(nvshmem_team_t team, unsigned char *dest,
     const unsigned char *src, size_t nreduce)
     """
@@ -8142,9 +7591,7 @@ def uchar_or_reduce(
         raise NvshmemError(_result, "nvshmem_uchar_or_reduce")
 
 
-def ushort_or_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def ushort_or_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_ushort_or_reduce(nvshmem_team_t team, unsigned short *dest,
     const unsigned short *src, size_t nreduce)
     """
@@ -8157,9 +7604,7 @@ def ushort_or_reduce(
         raise NvshmemError(_result, "nvshmem_ushort_or_reduce")
 
 
-def uint_or_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def uint_or_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_uint_or_reduce(nvshmem_team_t team, unsigned int *dest,
     const unsigned int *src, size_t nreduce)
     """
@@ -8172,9 +7617,7 @@ def uint_or_reduce(
         raise NvshmemError(_result, "nvshmem_uint_or_reduce")
 
 
-def ulong_or_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def ulong_or_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_ulong_or_reduce(nvshmem_team_t team, unsigned long *dest,
     const unsigned long *src, size_t nreduce)
     """
@@ -8188,7 +7631,7 @@ def ulong_or_reduce(
 
 
 def ulonglong_or_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ulonglong_or_reduce(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce)
@@ -8202,9 +7645,7 @@ def ulonglong_or_reduce(
         raise NvshmemError(_result, "nvshmem_ulonglong_or_reduce")
 
 
-def int8_or_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int8_or_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int8_or_reduce(nvshmem_team_t team, int8_t *dest,
     const int8_t *src, size_t nreduce)
     """
@@ -8217,9 +7658,7 @@ def int8_or_reduce(
         raise NvshmemError(_result, "nvshmem_int8_or_reduce")
 
 
-def int16_or_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int16_or_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int16_or_reduce(nvshmem_team_t team, int16_t *dest,
     const int16_t *src, size_t nreduce)
     """
@@ -8232,9 +7671,7 @@ def int16_or_reduce(
         raise NvshmemError(_result, "nvshmem_int16_or_reduce")
 
 
-def int32_or_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int32_or_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int32_or_reduce(nvshmem_team_t team, int32_t *dest,
     const int32_t *src, size_t nreduce)
     """
@@ -8247,9 +7684,7 @@ def int32_or_reduce(
         raise NvshmemError(_result, "nvshmem_int32_or_reduce")
 
 
-def int64_or_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int64_or_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int64_or_reduce(nvshmem_team_t team, int64_t *dest,
     const int64_t *src, size_t nreduce)
     """
@@ -8262,9 +7697,7 @@ def int64_or_reduce(
         raise NvshmemError(_result, "nvshmem_int64_or_reduce")
 
 
-def uint8_or_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def uint8_or_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_uint8_or_reduce(nvshmem_team_t team, uint8_t *dest,
     const uint8_t *src, size_t nreduce)
     """
@@ -8277,9 +7710,7 @@ def uint8_or_reduce(
         raise NvshmemError(_result, "nvshmem_uint8_or_reduce")
 
 
-def uint16_or_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def uint16_or_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_uint16_or_reduce(nvshmem_team_t team, uint16_t *dest,
     const uint16_t *src, size_t nreduce)
     """
@@ -8292,9 +7723,7 @@ def uint16_or_reduce(
         raise NvshmemError(_result, "nvshmem_uint16_or_reduce")
 
 
-def uint32_or_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def uint32_or_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_uint32_or_reduce(nvshmem_team_t team, uint32_t *dest,
     const uint32_t *src, size_t nreduce)
     """
@@ -8307,9 +7736,7 @@ def uint32_or_reduce(
         raise NvshmemError(_result, "nvshmem_uint32_or_reduce")
 
 
-def uint64_or_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def uint64_or_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_uint64_or_reduce(nvshmem_team_t team, uint64_t *dest,
     const uint64_t *src, size_t nreduce)
     """
@@ -8322,9 +7749,7 @@ def uint64_or_reduce(
         raise NvshmemError(_result, "nvshmem_uint64_or_reduce")
 
 
-def size_or_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def size_or_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_size_or_reduce(nvshmem_team_t team, size_t *dest,
     const size_t *src, size_t nreduce)
     """
@@ -8337,9 +7762,7 @@ def size_or_reduce(
         raise NvshmemError(_result, "nvshmem_size_or_reduce")
 
 
-def uchar_xor_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def uchar_xor_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_uchar_xor_reduce(nvshmem_team_t team, unsigned char *dest,
     const unsigned char *src, size_t nreduce)
     """
@@ -8353,7 +7776,7 @@ def uchar_xor_reduce(
 
 
 def ushort_xor_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ushort_xor_reduce(nvshmem_team_t team, unsigned short *dest,
     const unsigned short *src, size_t nreduce)
@@ -8367,9 +7790,7 @@ def ushort_xor_reduce(
         raise NvshmemError(_result, "nvshmem_ushort_xor_reduce")
 
 
-def uint_xor_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def uint_xor_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_uint_xor_reduce(nvshmem_team_t team, unsigned int *dest,
     const unsigned int *src, size_t nreduce)
     """
@@ -8382,9 +7803,7 @@ def uint_xor_reduce(
         raise NvshmemError(_result, "nvshmem_uint_xor_reduce")
 
 
-def ulong_xor_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def ulong_xor_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_ulong_xor_reduce(nvshmem_team_t team, unsigned long *dest,
     const unsigned long *src, size_t nreduce)
     """
@@ -8398,7 +7817,7 @@ def ulong_xor_reduce(
 
 
 def ulonglong_xor_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ulonglong_xor_reduce(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce)
@@ -8412,9 +7831,7 @@ def ulonglong_xor_reduce(
         raise NvshmemError(_result, "nvshmem_ulonglong_xor_reduce")
 
 
-def int8_xor_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int8_xor_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int8_xor_reduce(nvshmem_team_t team, int8_t *dest,
     const int8_t *src, size_t nreduce)
     """
@@ -8427,9 +7844,7 @@ def int8_xor_reduce(
         raise NvshmemError(_result, "nvshmem_int8_xor_reduce")
 
 
-def int16_xor_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int16_xor_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int16_xor_reduce(nvshmem_team_t team, int16_t *dest,
     const int16_t *src, size_t nreduce)
     """
@@ -8442,9 +7857,7 @@ def int16_xor_reduce(
         raise NvshmemError(_result, "nvshmem_int16_xor_reduce")
 
 
-def int32_xor_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int32_xor_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int32_xor_reduce(nvshmem_team_t team, int32_t *dest,
     const int32_t *src, size_t nreduce)
     """
@@ -8457,9 +7870,7 @@ def int32_xor_reduce(
         raise NvshmemError(_result, "nvshmem_int32_xor_reduce")
 
 
-def int64_xor_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int64_xor_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int64_xor_reduce(nvshmem_team_t team, int64_t *dest,
     const int64_t *src, size_t nreduce)
     """
@@ -8472,9 +7883,7 @@ def int64_xor_reduce(
         raise NvshmemError(_result, "nvshmem_int64_xor_reduce")
 
 
-def uint8_xor_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def uint8_xor_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_uint8_xor_reduce(nvshmem_team_t team, uint8_t *dest,
     const uint8_t *src, size_t nreduce)
     """
@@ -8488,7 +7897,7 @@ def uint8_xor_reduce(
 
 
 def uint16_xor_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint16_xor_reduce(nvshmem_team_t team, uint16_t *dest,
     const uint16_t *src, size_t nreduce)
@@ -8503,7 +7912,7 @@ def uint16_xor_reduce(
 
 
 def uint32_xor_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint32_xor_reduce(nvshmem_team_t team, uint32_t *dest,
     const uint32_t *src, size_t nreduce)
@@ -8518,7 +7927,7 @@ def uint32_xor_reduce(
 
 
 def uint64_xor_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint64_xor_reduce(nvshmem_team_t team, uint64_t *dest,
     const uint64_t *src, size_t nreduce)
@@ -8532,9 +7941,7 @@ def uint64_xor_reduce(
         raise NvshmemError(_result, "nvshmem_uint64_xor_reduce")
 
 
-def size_xor_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def size_xor_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_size_xor_reduce(nvshmem_team_t team, size_t *dest,
     const size_t *src, size_t nreduce)
     """
@@ -8547,9 +7954,7 @@ def size_xor_reduce(
         raise NvshmemError(_result, "nvshmem_size_xor_reduce")
 
 
-def uchar_max_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def uchar_max_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_uchar_max_reduce(nvshmem_team_t team, unsigned char *dest,
     const unsigned char *src, size_t nreduce)
     """
@@ -8563,7 +7968,7 @@ def uchar_max_reduce(
 
 
 def ushort_max_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ushort_max_reduce(nvshmem_team_t team, unsigned short *dest,
     const unsigned short *src, size_t nreduce)
@@ -8577,9 +7982,7 @@ def ushort_max_reduce(
         raise NvshmemError(_result, "nvshmem_ushort_max_reduce")
 
 
-def uint_max_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def uint_max_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_uint_max_reduce(nvshmem_team_t team, unsigned int *dest,
     const unsigned int *src, size_t nreduce)
     """
@@ -8592,9 +7995,7 @@ def uint_max_reduce(
         raise NvshmemError(_result, "nvshmem_uint_max_reduce")
 
 
-def ulong_max_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def ulong_max_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_ulong_max_reduce(nvshmem_team_t team, unsigned long *dest,
     const unsigned long *src, size_t nreduce)
     """
@@ -8608,7 +8009,7 @@ def ulong_max_reduce(
 
 
 def ulonglong_max_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ulonglong_max_reduce(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce)
@@ -8622,9 +8023,7 @@ def ulonglong_max_reduce(
         raise NvshmemError(_result, "nvshmem_ulonglong_max_reduce")
 
 
-def int8_max_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int8_max_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int8_max_reduce(nvshmem_team_t team, int8_t *dest,
     const int8_t *src, size_t nreduce)
     """
@@ -8637,9 +8036,7 @@ def int8_max_reduce(
         raise NvshmemError(_result, "nvshmem_int8_max_reduce")
 
 
-def int16_max_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int16_max_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int16_max_reduce(nvshmem_team_t team, int16_t *dest,
     const int16_t *src, size_t nreduce)
     """
@@ -8652,9 +8049,7 @@ def int16_max_reduce(
         raise NvshmemError(_result, "nvshmem_int16_max_reduce")
 
 
-def int32_max_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int32_max_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int32_max_reduce(nvshmem_team_t team, int32_t *dest,
     const int32_t *src, size_t nreduce)
     """
@@ -8667,9 +8062,7 @@ def int32_max_reduce(
         raise NvshmemError(_result, "nvshmem_int32_max_reduce")
 
 
-def int64_max_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int64_max_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int64_max_reduce(nvshmem_team_t team, int64_t *dest,
     const int64_t *src, size_t nreduce)
     """
@@ -8682,9 +8075,7 @@ def int64_max_reduce(
         raise NvshmemError(_result, "nvshmem_int64_max_reduce")
 
 
-def uint8_max_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def uint8_max_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_uint8_max_reduce(nvshmem_team_t team, uint8_t *dest,
     const uint8_t *src, size_t nreduce)
     """
@@ -8698,7 +8089,7 @@ def uint8_max_reduce(
 
 
 def uint16_max_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint16_max_reduce(nvshmem_team_t team, uint16_t *dest,
     const uint16_t *src, size_t nreduce)
@@ -8713,7 +8104,7 @@ def uint16_max_reduce(
 
 
 def uint32_max_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint32_max_reduce(nvshmem_team_t team, uint32_t *dest,
     const uint32_t *src, size_t nreduce)
@@ -8728,7 +8119,7 @@ def uint32_max_reduce(
 
 
 def uint64_max_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint64_max_reduce(nvshmem_team_t team, uint64_t *dest,
     const uint64_t *src, size_t nreduce)
@@ -8742,9 +8133,7 @@ def uint64_max_reduce(
         raise NvshmemError(_result, "nvshmem_uint64_max_reduce")
 
 
-def size_max_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def size_max_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_size_max_reduce(nvshmem_team_t team, size_t *dest,
     const size_t *src, size_t nreduce)
     """
@@ -8757,9 +8146,7 @@ def size_max_reduce(
         raise NvshmemError(_result, "nvshmem_size_max_reduce")
 
 
-def char_max_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def char_max_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_char_max_reduce(nvshmem_team_t team, char *dest, const char *src,
     size_t nreduce)
     """
@@ -8772,9 +8159,7 @@ def char_max_reduce(
         raise NvshmemError(_result, "nvshmem_char_max_reduce")
 
 
-def schar_max_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def schar_max_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_schar_max_reduce(nvshmem_team_t team, signed char *dest,
     const signed char *src, size_t nreduce)
     """
@@ -8787,9 +8172,7 @@ def schar_max_reduce(
         raise NvshmemError(_result, "nvshmem_schar_max_reduce")
 
 
-def short_max_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def short_max_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_short_max_reduce(nvshmem_team_t team, short *dest,
     const short *src, size_t nreduce)
     """
@@ -8802,9 +8185,7 @@ def short_max_reduce(
         raise NvshmemError(_result, "nvshmem_short_max_reduce")
 
 
-def int_max_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int_max_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int_max_reduce(nvshmem_team_t team, int *dest, const int *src,
     size_t nreduce)
     """
@@ -8817,9 +8198,7 @@ def int_max_reduce(
         raise NvshmemError(_result, "nvshmem_int_max_reduce")
 
 
-def long_max_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def long_max_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_long_max_reduce(nvshmem_team_t team, long *dest, const long *src,
     size_t nreduce)
     """
@@ -8833,7 +8212,7 @@ def long_max_reduce(
 
 
 def longlong_max_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_longlong_max_reduce(nvshmem_team_t team, long long *dest,
     const long long *src, size_t nreduce)
@@ -8848,7 +8227,7 @@ def longlong_max_reduce(
 
 
 def bfloat16_max_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[NvBfloat16], nreduce: int
+    team: int, dest: _Pointer, src: _Items[NvBfloat16], nreduce: int
 ) -> None:
     """int nvshmem_bfloat16_max_reduce(nvshmem_team_t team, __nv_bfloat16 *dest,
     const __nv_bfloat16 *src, size_t nreduce)
@@ -8862,9 +8241,7 @@ def bfloat16_max_reduce(
         raise NvshmemError(_result, "nvshmem_bfloat16_max_reduce")
 
 
-def half_max_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[Half], nreduce: int
-) -> None:
+def half_max_reduce(team: int, dest: _Pointer, src: _Items[Half], nreduce: int) -> None:
     """int nvshmem_half_max_reduce(nvshmem_team_t team, half *dest, const half *src,
     size_t nreduce)
     """
@@ -8878,7 +8255,7 @@ def half_max_reduce(
 
 
 def float_max_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[float], nreduce: int
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int
 ) -> None:
     """int nvshmem_float_max_reduce(nvshmem_team_t team, float *dest,
     const float *src, size_t nreduce)
@@ -8893,7 +8270,7 @@ def float_max_reduce(
 
 
 def double_max_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[float], nreduce: int
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int
 ) -> None:
     """int nvshmem_double_max_reduce(nvshmem_team_t team, double *dest,
     const double *src, size_t nreduce)
@@ -8907,9 +8284,7 @@ def double_max_reduce(
         raise NvshmemError(_result, "nvshmem_double_max_reduce")
 
 
-def uchar_min_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def uchar_min_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_uchar_min_reduce(nvshmem_team_t team, unsigned char *dest,
     const unsigned char *src, size_t nreduce)
     """
@@ -8923,7 +8298,7 @@ def uchar_min_reduce(
 
 
 def ushort_min_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ushort_min_reduce(nvshmem_team_t team, unsigned short *dest,
     const unsigned short *src, size_t nreduce)
@@ -8937,9 +8312,7 @@ def ushort_min_reduce(
         raise NvshmemError(_result, "nvshmem_ushort_min_reduce")
 
 
-def uint_min_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def uint_min_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_uint_min_reduce(nvshmem_team_t team, unsigned int *dest,
     const unsigned int *src, size_t nreduce)
     """
@@ -8952,9 +8325,7 @@ def uint_min_reduce(
         raise NvshmemError(_result, "nvshmem_uint_min_reduce")
 
 
-def ulong_min_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def ulong_min_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_ulong_min_reduce(nvshmem_team_t team, unsigned long *dest,
     const unsigned long *src, size_t nreduce)
     """
@@ -8968,7 +8339,7 @@ def ulong_min_reduce(
 
 
 def ulonglong_min_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ulonglong_min_reduce(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce)
@@ -8982,9 +8353,7 @@ def ulonglong_min_reduce(
         raise NvshmemError(_result, "nvshmem_ulonglong_min_reduce")
 
 
-def int8_min_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int8_min_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int8_min_reduce(nvshmem_team_t team, int8_t *dest,
     const int8_t *src, size_t nreduce)
     """
@@ -8997,9 +8366,7 @@ def int8_min_reduce(
         raise NvshmemError(_result, "nvshmem_int8_min_reduce")
 
 
-def int16_min_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int16_min_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int16_min_reduce(nvshmem_team_t team, int16_t *dest,
     const int16_t *src, size_t nreduce)
     """
@@ -9012,9 +8379,7 @@ def int16_min_reduce(
         raise NvshmemError(_result, "nvshmem_int16_min_reduce")
 
 
-def int32_min_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int32_min_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int32_min_reduce(nvshmem_team_t team, int32_t *dest,
     const int32_t *src, size_t nreduce)
     """
@@ -9027,9 +8392,7 @@ def int32_min_reduce(
         raise NvshmemError(_result, "nvshmem_int32_min_reduce")
 
 
-def int64_min_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int64_min_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int64_min_reduce(nvshmem_team_t team, int64_t *dest,
     const int64_t *src, size_t nreduce)
     """
@@ -9042,9 +8405,7 @@ def int64_min_reduce(
         raise NvshmemError(_result, "nvshmem_int64_min_reduce")
 
 
-def uint8_min_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def uint8_min_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_uint8_min_reduce(nvshmem_team_t team, uint8_t *dest,
     const uint8_t *src, size_t nreduce)
     """
@@ -9058,7 +8419,7 @@ def uint8_min_reduce(
 
 
 def uint16_min_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint16_min_reduce(nvshmem_team_t team, uint16_t *dest,
     const uint16_t *src, size_t nreduce)
@@ -9073,7 +8434,7 @@ def uint16_min_reduce(
 
 
 def uint32_min_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint32_min_reduce(nvshmem_team_t team, uint32_t *dest,
     const uint32_t *src, size_t nreduce)
@@ -9088,7 +8449,7 @@ def uint32_min_reduce(
 
 
 def uint64_min_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint64_min_reduce(nvshmem_team_t team, uint64_t *dest,
     const uint64_t *src, size_t nreduce)
@@ -9102,9 +8463,7 @@ def uint64_min_reduce(
         raise NvshmemError(_result, "nvshmem_uint64_min_reduce")
 
 
-def size_min_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def size_min_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_size_min_reduce(nvshmem_team_t team, size_t *dest,
     const size_t *src, size_t nreduce)
     """
@@ -9117,9 +8476,7 @@ def size_min_reduce(
         raise NvshmemError(_result, "nvshmem_size_min_reduce")
 
 
-def char_min_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def char_min_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_char_min_reduce(nvshmem_team_t team, char *dest, const char *src,
     size_t nreduce)
     """
@@ -9132,9 +8489,7 @@ def char_min_reduce(
         raise NvshmemError(_result, "nvshmem_char_min_reduce")
 
 
-def schar_min_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def schar_min_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_schar_min_reduce(nvshmem_team_t team, signed char *dest,
     const signed char *src, size_t nreduce)
     """
@@ -9147,9 +8502,7 @@ def schar_min_reduce(
         raise NvshmemError(_result, "nvshmem_schar_min_reduce")
 
 
-def short_min_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def short_min_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_short_min_reduce(nvshmem_team_t team, short *dest,
     const short *src, size_t nreduce)
     """
@@ -9162,9 +8515,7 @@ def short_min_reduce(
         raise NvshmemError(_result, "nvshmem_short_min_reduce")
 
 
-def int_min_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int_min_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int_min_reduce(nvshmem_team_t team, int *dest, const int *src,
     size_t nreduce)
     """
@@ -9177,9 +8528,7 @@ def int_min_reduce(
         raise NvshmemError(_result, "nvshmem_int_min_reduce")
 
 
-def long_min_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def long_min_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_long_min_reduce(nvshmem_team_t team, long *dest, const long *src,
     size_t nreduce)
     """
@@ -9193,7 +8542,7 @@ def long_min_reduce(
 
 
 def longlong_min_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_longlong_min_reduce(nvshmem_team_t team, long long *dest,
     const long long *src, size_t nreduce)
@@ -9208,7 +8557,7 @@ def longlong_min_reduce(
 
 
 def bfloat16_min_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[NvBfloat16], nreduce: int
+    team: int, dest: _Pointer, src: _Items[NvBfloat16], nreduce: int
 ) -> None:
     """int nvshmem_bfloat16_min_reduce(nvshmem_team_t team, __nv_bfloat16 *dest,
     const __nv_bfloat16 *src, size_t nreduce)
@@ -9222,9 +8571,7 @@ def bfloat16_min_reduce(
         raise NvshmemError(_result, "nvshmem_bfloat16_min_reduce")
 
 
-def half_min_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[Half], nreduce: int
-) -> None:
+def half_min_reduce(team: int, dest: _Pointer, src: _Items[Half], nreduce: int) -> None:
     """int nvshmem_half_min_reduce(nvshmem_team_t team, half *dest, const half *src,
     size_t nreduce)
     """
@@ -9238,7 +8585,7 @@ def half_min_reduce(
 
 
 def float_min_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[float], nreduce: int
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int
 ) -> None:
     """int nvshmem_float_min_reduce(nvshmem_team_t team, float *dest,
     const float *src, size_t nreduce)
@@ -9253,7 +8600,7 @@ def float_min_reduce(
 
 
 def double_min_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[float], nreduce: int
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int
 ) -> None:
     """int nvshmem_double_min_reduce(nvshmem_team_t team, double *dest,
     const double *src, size_t nreduce)
@@ -9267,9 +8614,7 @@ def double_min_reduce(
         raise NvshmemError(_result, "nvshmem_double_min_reduce")
 
 
-def uchar_sum_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def uchar_sum_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_uchar_sum_reduce(nvshmem_team_t team, unsigned char *dest,
     const unsigned char *src, size_t nreduce)
     """
@@ -9283,7 +8628,7 @@ def uchar_sum_reduce(
 
 
 def ushort_sum_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ushort_sum_reduce(nvshmem_team_t team, unsigned short *dest,
     const unsigned short *src, size_t nreduce)
@@ -9297,9 +8642,7 @@ def ushort_sum_reduce(
         raise NvshmemError(_result, "nvshmem_ushort_sum_reduce")
 
 
-def uint_sum_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def uint_sum_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_uint_sum_reduce(nvshmem_team_t team, unsigned int *dest,
     const unsigned int *src, size_t nreduce)
     """
@@ -9312,9 +8655,7 @@ def uint_sum_reduce(
         raise NvshmemError(_result, "nvshmem_uint_sum_reduce")
 
 
-def ulong_sum_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def ulong_sum_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_ulong_sum_reduce(nvshmem_team_t team, unsigned long *dest,
     const unsigned long *src, size_t nreduce)
     """
@@ -9328,7 +8669,7 @@ def ulong_sum_reduce(
 
 
 def ulonglong_sum_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ulonglong_sum_reduce(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce)
@@ -9342,9 +8683,7 @@ def ulonglong_sum_reduce(
         raise NvshmemError(_result, "nvshmem_ulonglong_sum_reduce")
 
 
-def int8_sum_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int8_sum_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int8_sum_reduce(nvshmem_team_t team, int8_t *dest,
     const int8_t *src, size_t nreduce)
     """
@@ -9357,9 +8696,7 @@ def int8_sum_reduce(
         raise NvshmemError(_result, "nvshmem_int8_sum_reduce")
 
 
-def int16_sum_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int16_sum_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int16_sum_reduce(nvshmem_team_t team, int16_t *dest,
     const int16_t *src, size_t nreduce)
     """
@@ -9372,9 +8709,7 @@ def int16_sum_reduce(
         raise NvshmemError(_result, "nvshmem_int16_sum_reduce")
 
 
-def int32_sum_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int32_sum_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int32_sum_reduce(nvshmem_team_t team, int32_t *dest,
     const int32_t *src, size_t nreduce)
     """
@@ -9387,9 +8722,7 @@ def int32_sum_reduce(
         raise NvshmemError(_result, "nvshmem_int32_sum_reduce")
 
 
-def int64_sum_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int64_sum_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int64_sum_reduce(nvshmem_team_t team, int64_t *dest,
     const int64_t *src, size_t nreduce)
     """
@@ -9402,9 +8735,7 @@ def int64_sum_reduce(
         raise NvshmemError(_result, "nvshmem_int64_sum_reduce")
 
 
-def uint8_sum_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def uint8_sum_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_uint8_sum_reduce(nvshmem_team_t team, uint8_t *dest,
     const uint8_t *src, size_t nreduce)
     """
@@ -9418,7 +8749,7 @@ def uint8_sum_reduce(
 
 
 def uint16_sum_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint16_sum_reduce(nvshmem_team_t team, uint16_t *dest,
     const uint16_t *src, size_t nreduce)
@@ -9433,7 +8764,7 @@ def uint16_sum_reduce(
 
 
 def uint32_sum_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint32_sum_reduce(nvshmem_team_t team, uint32_t *dest,
     const uint32_t *src, size_t nreduce)
@@ -9448,7 +8779,7 @@ def uint32_sum_reduce(
 
 
 def uint64_sum_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint64_sum_reduce(nvshmem_team_t team, uint64_t *dest,
     const uint64_t *src, size_t nreduce)
@@ -9462,9 +8793,7 @@ def uint64_sum_reduce(
         raise NvshmemError(_result, "nvshmem_uint64_sum_reduce")
 
 
-def size_sum_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def size_sum_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_size_sum_reduce(nvshmem_team_t team, size_t *dest,
     const size_t *src, size_t nreduce)
     """
@@ -9477,9 +8806,7 @@ def size_sum_reduce(
         raise NvshmemError(_result, "nvshmem_size_sum_reduce")
 
 
-def char_sum_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def char_sum_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_char_sum_reduce(nvshmem_team_t team, char *dest, const char *src,
     size_t nreduce)
     """
@@ -9492,9 +8819,7 @@ def char_sum_reduce(
         raise NvshmemError(_result, "nvshmem_char_sum_reduce")
 
 
-def schar_sum_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def schar_sum_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_schar_sum_reduce(nvshmem_team_t team, signed char *dest,
     const signed char *src, size_t nreduce)
     """
@@ -9507,9 +8832,7 @@ def schar_sum_reduce(
         raise NvshmemError(_result, "nvshmem_schar_sum_reduce")
 
 
-def short_sum_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def short_sum_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_short_sum_reduce(nvshmem_team_t team, short *dest,
     const short *src, size_t nreduce)
     """
@@ -9522,9 +8845,7 @@ def short_sum_reduce(
         raise NvshmemError(_result, "nvshmem_short_sum_reduce")
 
 
-def int_sum_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int_sum_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int_sum_reduce(nvshmem_team_t team, int *dest, const int *src,
     size_t nreduce)
     """
@@ -9537,9 +8858,7 @@ def int_sum_reduce(
         raise NvshmemError(_result, "nvshmem_int_sum_reduce")
 
 
-def long_sum_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def long_sum_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_long_sum_reduce(nvshmem_team_t team, long *dest, const long *src,
     size_t nreduce)
     """
@@ -9553,7 +8872,7 @@ def long_sum_reduce(
 
 
 def longlong_sum_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_longlong_sum_reduce(nvshmem_team_t team, long long *dest,
     const long long *src, size_t nreduce)
@@ -9568,7 +8887,7 @@ def longlong_sum_reduce(
 
 
 def bfloat16_sum_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[NvBfloat16], nreduce: int
+    team: int, dest: _Pointer, src: _Items[NvBfloat16], nreduce: int
 ) -> None:
     """int nvshmem_bfloat16_sum_reduce(nvshmem_team_t team, __nv_bfloat16 *dest,
     const __nv_bfloat16 *src, size_t nreduce)
@@ -9582,9 +8901,7 @@ def bfloat16_sum_reduce(
         raise NvshmemError(_result, "nvshmem_bfloat16_sum_reduce")
 
 
-def half_sum_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[Half], nreduce: int
-) -> None:
+def half_sum_reduce(team: int, dest: _Pointer, src: _Items[Half], nreduce: int) -> None:
     """int nvshmem_half_sum_reduce(nvshmem_team_t team, half *dest, const half *src,
     size_t nreduce)
     """
@@ -9598,7 +8915,7 @@ def half_sum_reduce(
 
 
 def float_sum_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[float], nreduce: int
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int
 ) -> None:
     """int nvshmem_float_sum_reduce(nvshmem_team_t team, float *dest,
     const float *src, size_t nreduce)
@@ -9613,7 +8930,7 @@ def float_sum_reduce(
 
 
 def double_sum_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[float], nreduce: int
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int
 ) -> None:
     """int nvshmem_double_sum_reduce(nvshmem_team_t team, double *dest,
     const double *src, size_t nreduce)
@@ -9628,7 +8945,7 @@ def double_sum_reduce(
 
 
 def uchar_prod_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uchar_prod_reduce(nvshmem_team_t team, unsigned char *dest,
     const unsigned char *src, size_t nreduce)
@@ -9643,7 +8960,7 @@ def uchar_prod_reduce(
 
 
 def ushort_prod_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ushort_prod_reduce(nvshmem_team_t team, unsigned short *dest,
     const unsigned short *src, size_t nreduce)
@@ -9657,9 +8974,7 @@ def ushort_prod_reduce(
         raise NvshmemError(_result, "nvshmem_ushort_prod_reduce")
 
 
-def uint_prod_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def uint_prod_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_uint_prod_reduce(nvshmem_team_t team, unsigned int *dest,
     const unsigned int *src, size_t nreduce)
     """
@@ -9673,7 +8988,7 @@ def uint_prod_reduce(
 
 
 def ulong_prod_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ulong_prod_reduce(nvshmem_team_t team, unsigned long *dest,
     const unsigned long *src, size_t nreduce)
@@ -9688,7 +9003,7 @@ def ulong_prod_reduce(
 
 
 def ulonglong_prod_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ulonglong_prod_reduce(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce)
@@ -9702,9 +9017,7 @@ def ulonglong_prod_reduce(
         raise NvshmemError(_result, "nvshmem_ulonglong_prod_reduce")
 
 
-def int8_prod_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int8_prod_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int8_prod_reduce(nvshmem_team_t team, int8_t *dest,
     const int8_t *src, size_t nreduce)
     """
@@ -9718,7 +9031,7 @@ def int8_prod_reduce(
 
 
 def int16_prod_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int16_prod_reduce(nvshmem_team_t team, int16_t *dest,
     const int16_t *src, size_t nreduce)
@@ -9733,7 +9046,7 @@ def int16_prod_reduce(
 
 
 def int32_prod_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int32_prod_reduce(nvshmem_team_t team, int32_t *dest,
     const int32_t *src, size_t nreduce)
@@ -9748,7 +9061,7 @@ def int32_prod_reduce(
 
 
 def int64_prod_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int64_prod_reduce(nvshmem_team_t team, int64_t *dest,
     const int64_t *src, size_t nreduce)
@@ -9763,7 +9076,7 @@ def int64_prod_reduce(
 
 
 def uint8_prod_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint8_prod_reduce(nvshmem_team_t team, uint8_t *dest,
     const uint8_t *src, size_t nreduce)
@@ -9778,7 +9091,7 @@ def uint8_prod_reduce(
 
 
 def uint16_prod_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint16_prod_reduce(nvshmem_team_t team, uint16_t *dest,
     const uint16_t *src, size_t nreduce)
@@ -9793,7 +9106,7 @@ def uint16_prod_reduce(
 
 
 def uint32_prod_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint32_prod_reduce(nvshmem_team_t team, uint32_t *dest,
     const uint32_t *src, size_t nreduce)
@@ -9808,7 +9121,7 @@ def uint32_prod_reduce(
 
 
 def uint64_prod_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint64_prod_reduce(nvshmem_team_t team, uint64_t *dest,
     const uint64_t *src, size_t nreduce)
@@ -9822,9 +9135,7 @@ def uint64_prod_reduce(
         raise NvshmemError(_result, "nvshmem_uint64_prod_reduce")
 
 
-def size_prod_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def size_prod_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_size_prod_reduce(nvshmem_team_t team, size_t *dest,
     const size_t *src, size_t nreduce)
     """
@@ -9837,9 +9148,7 @@ def size_prod_reduce(
         raise NvshmemError(_result, "nvshmem_size_prod_reduce")
 
 
-def char_prod_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def char_prod_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_char_prod_reduce(nvshmem_team_t team, char *dest,
     const char *src, size_t nreduce)
     """
@@ -9853,7 +9162,7 @@ def char_prod_reduce(
 
 
 def schar_prod_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_schar_prod_reduce(nvshmem_team_t team, signed char *dest,
     const signed char *src, size_t nreduce)
@@ -9868,7 +9177,7 @@ def schar_prod_reduce(
 
 
 def short_prod_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_short_prod_reduce(nvshmem_team_t team, short *dest,
     const short *src, size_t nreduce)
@@ -9882,9 +9191,7 @@ def short_prod_reduce(
         raise NvshmemError(_result, "nvshmem_short_prod_reduce")
 
 
-def int_prod_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def int_prod_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_int_prod_reduce(nvshmem_team_t team, int *dest, const int *src,
     size_t nreduce)
     """
@@ -9897,9 +9204,7 @@ def int_prod_reduce(
         raise NvshmemError(_result, "nvshmem_int_prod_reduce")
 
 
-def long_prod_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
-) -> None:
+def long_prod_reduce(team: int, dest: _Pointer, src: _Items[int], nreduce: int) -> None:
     """int nvshmem_long_prod_reduce(nvshmem_team_t team, long *dest,
     const long *src, size_t nreduce)
     """
@@ -9913,7 +9218,7 @@ def long_prod_reduce(
 
 
 def longlong_prod_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_longlong_prod_reduce(nvshmem_team_t team, long long *dest,
     const long long *src, size_t nreduce)
@@ -9928,7 +9233,7 @@ def longlong_prod_reduce(
 
 
 def bfloat16_prod_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[NvBfloat16], nreduce: int
+    team: int, dest: _Pointer, src: _Items[NvBfloat16], nreduce: int
 ) -> None:
     """int nvshmem_bfloat16_prod_reduce(nvshmem_team_t team, __nv_bfloat16 *dest,
     const __nv_bfloat16 *src, size_t nreduce)
@@ -9943,7 +9248,7 @@ def bfloat16_prod_reduce(
 
 
 def half_prod_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[Half], nreduce: int
+    team: int, dest: _Pointer, src: _Items[Half], nreduce: int
 ) -> None:
     """int nvshmem_half_prod_reduce(nvshmem_team_t team, half *dest,
     const half *src, size_t nreduce)
@@ -9958,7 +9263,7 @@ def half_prod_reduce(
 
 
 def float_prod_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[float], nreduce: int
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int
 ) -> None:
     """int nvshmem_float_prod_reduce(nvshmem_team_t team, float *dest,
     const float *src, size_t nreduce)
@@ -9973,7 +9278,7 @@ def float_prod_reduce(
 
 
 def double_prod_reduce(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[float], nreduce: int
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int
 ) -> None:
     """int nvshmem_double_prod_reduce(nvshmem_team_t team, double *dest,
     const double *src, size_t nreduce)
@@ -9988,7 +9293,7 @@ def double_prod_reduce(
 
 
 def uchar_and_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uchar_and_reducescatter(nvshmem_team_t team, unsigned char *dest,
     const unsigned char *src, size_t nreduce)
@@ -10003,7 +9308,7 @@ def uchar_and_reducescatter(
 
 
 def ushort_and_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ushort_and_reducescatter(nvshmem_team_t team,
     unsigned short *dest, const unsigned short *src, size_t nreduce)
@@ -10018,7 +9323,7 @@ def ushort_and_reducescatter(
 
 
 def uint_and_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint_and_reducescatter(nvshmem_team_t team, unsigned int *dest,
     const unsigned int *src, size_t nreduce)
@@ -10033,7 +9338,7 @@ def uint_and_reducescatter(
 
 
 def ulong_and_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ulong_and_reducescatter(nvshmem_team_t team, unsigned long *dest,
     const unsigned long *src, size_t nreduce)
@@ -10048,7 +9353,7 @@ def ulong_and_reducescatter(
 
 
 def ulonglong_and_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ulonglong_and_reducescatter(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce)
@@ -10063,7 +9368,7 @@ def ulonglong_and_reducescatter(
 
 
 def int8_and_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int8_and_reducescatter(nvshmem_team_t team, int8_t *dest,
     const int8_t *src, size_t nreduce)
@@ -10078,7 +9383,7 @@ def int8_and_reducescatter(
 
 
 def int16_and_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int16_and_reducescatter(nvshmem_team_t team, int16_t *dest,
     const int16_t *src, size_t nreduce)
@@ -10093,7 +9398,7 @@ def int16_and_reducescatter(
 
 
 def int32_and_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int32_and_reducescatter(nvshmem_team_t team, int32_t *dest,
     const int32_t *src, size_t nreduce)
@@ -10108,7 +9413,7 @@ def int32_and_reducescatter(
 
 
 def int64_and_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int64_and_reducescatter(nvshmem_team_t team, int64_t *dest,
     const int64_t *src, size_t nreduce)
@@ -10123,7 +9428,7 @@ def int64_and_reducescatter(
 
 
 def uint8_and_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint8_and_reducescatter(nvshmem_team_t team, uint8_t *dest,
     const uint8_t *src, size_t nreduce)
@@ -10138,7 +9443,7 @@ def uint8_and_reducescatter(
 
 
 def uint16_and_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint16_and_reducescatter(nvshmem_team_t team, uint16_t *dest,
     const uint16_t *src, size_t nreduce)
@@ -10153,7 +9458,7 @@ def uint16_and_reducescatter(
 
 
 def uint32_and_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint32_and_reducescatter(nvshmem_team_t team, uint32_t *dest,
     const uint32_t *src, size_t nreduce)
@@ -10168,7 +9473,7 @@ def uint32_and_reducescatter(
 
 
 def uint64_and_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint64_and_reducescatter(nvshmem_team_t team, uint64_t *dest,
     const uint64_t *src, size_t nreduce)
@@ -10183,7 +9488,7 @@ def uint64_and_reducescatter(
 
 
 def size_and_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_size_and_reducescatter(nvshmem_team_t team, size_t *dest,
     const size_t *src, size_t nreduce)
@@ -10198,7 +9503,7 @@ def size_and_reducescatter(
 
 
 def uchar_or_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uchar_or_reducescatter(nvshmem_team_t team, unsigned char *dest,
     const unsigned char *src, size_t nreduce)
@@ -10213,7 +9518,7 @@ def uchar_or_reducescatter(
 
 
 def ushort_or_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ushort_or_reducescatter(nvshmem_team_t team,
     unsigned short *dest, const unsigned short *src, size_t nreduce)
@@ -10228,7 +9533,7 @@ def ushort_or_reducescatter(
 
 
 def uint_or_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint_or_reducescatter(nvshmem_team_t team, unsigned int *dest,
     const unsigned int *src, size_t nreduce)
@@ -10243,7 +9548,7 @@ def uint_or_reducescatter(
 
 
 def ulong_or_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ulong_or_reducescatter(nvshmem_team_t team, unsigned long *dest,
     const unsigned long *src, size_t nreduce)
@@ -10258,7 +9563,7 @@ def ulong_or_reducescatter(
 
 
 def ulonglong_or_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ulonglong_or_reducescatter(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce)
@@ -10273,7 +9578,7 @@ def ulonglong_or_reducescatter(
 
 
 def int8_or_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int8_or_reducescatter(nvshmem_team_t team, int8_t *dest,
     const int8_t *src, size_t nreduce)
@@ -10288,7 +9593,7 @@ def int8_or_reducescatter(
 
 
 def int16_or_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int16_or_reducescatter(nvshmem_team_t team, int16_t *dest,
     const int16_t *src, size_t nreduce)
@@ -10303,7 +9608,7 @@ def int16_or_reducescatter(
 
 
 def int32_or_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int32_or_reducescatter(nvshmem_team_t team, int32_t *dest,
     const int32_t *src, size_t nreduce)
@@ -10318,7 +9623,7 @@ def int32_or_reducescatter(
 
 
 def int64_or_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int64_or_reducescatter(nvshmem_team_t team, int64_t *dest,
     const int64_t *src, size_t nreduce)
@@ -10333,7 +9638,7 @@ def int64_or_reducescatter(
 
 
 def uint8_or_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint8_or_reducescatter(nvshmem_team_t team, uint8_t *dest,
     const uint8_t *src, size_t nreduce)
@@ -10348,7 +9653,7 @@ def uint8_or_reducescatter(
 
 
 def uint16_or_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint16_or_reducescatter(nvshmem_team_t team, uint16_t *dest,
     const uint16_t *src, size_t nreduce)
@@ -10363,7 +9668,7 @@ def uint16_or_reducescatter(
 
 
 def uint32_or_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint32_or_reducescatter(nvshmem_team_t team, uint32_t *dest,
     const uint32_t *src, size_t nreduce)
@@ -10378,7 +9683,7 @@ def uint32_or_reducescatter(
 
 
 def uint64_or_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint64_or_reducescatter(nvshmem_team_t team, uint64_t *dest,
     const uint64_t *src, size_t nreduce)
@@ -10393,7 +9698,7 @@ def uint64_or_reducescatter(
 
 
 def size_or_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_size_or_reducescatter(nvshmem_team_t team, size_t *dest,
     const size_t *src, size_t nreduce)
@@ -10408,7 +9713,7 @@ def size_or_reducescatter(
 
 
 def uchar_xor_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uchar_xor_reducescatter(nvshmem_team_t team, unsigned char *dest,
     const unsigned char *src, size_t nreduce)
@@ -10423,7 +9728,7 @@ def uchar_xor_reducescatter(
 
 
 def ushort_xor_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ushort_xor_reducescatter(nvshmem_team_t team,
     unsigned short *dest, const unsigned short *src, size_t nreduce)
@@ -10438,7 +9743,7 @@ def ushort_xor_reducescatter(
 
 
 def uint_xor_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint_xor_reducescatter(nvshmem_team_t team, unsigned int *dest,
     const unsigned int *src, size_t nreduce)
@@ -10453,7 +9758,7 @@ def uint_xor_reducescatter(
 
 
 def ulong_xor_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ulong_xor_reducescatter(nvshmem_team_t team, unsigned long *dest,
     const unsigned long *src, size_t nreduce)
@@ -10468,7 +9773,7 @@ def ulong_xor_reducescatter(
 
 
 def ulonglong_xor_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ulonglong_xor_reducescatter(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce)
@@ -10483,7 +9788,7 @@ def ulonglong_xor_reducescatter(
 
 
 def int8_xor_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int8_xor_reducescatter(nvshmem_team_t team, int8_t *dest,
     const int8_t *src, size_t nreduce)
@@ -10498,7 +9803,7 @@ def int8_xor_reducescatter(
 
 
 def int16_xor_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int16_xor_reducescatter(nvshmem_team_t team, int16_t *dest,
     const int16_t *src, size_t nreduce)
@@ -10513,7 +9818,7 @@ def int16_xor_reducescatter(
 
 
 def int32_xor_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int32_xor_reducescatter(nvshmem_team_t team, int32_t *dest,
     const int32_t *src, size_t nreduce)
@@ -10528,7 +9833,7 @@ def int32_xor_reducescatter(
 
 
 def int64_xor_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int64_xor_reducescatter(nvshmem_team_t team, int64_t *dest,
     const int64_t *src, size_t nreduce)
@@ -10543,7 +9848,7 @@ def int64_xor_reducescatter(
 
 
 def uint8_xor_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint8_xor_reducescatter(nvshmem_team_t team, uint8_t *dest,
     const uint8_t *src, size_t nreduce)
@@ -10558,7 +9863,7 @@ def uint8_xor_reducescatter(
 
 
 def uint16_xor_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint16_xor_reducescatter(nvshmem_team_t team, uint16_t *dest,
     const uint16_t *src, size_t nreduce)
@@ -10573,7 +9878,7 @@ def uint16_xor_reducescatter(
 
 
 def uint32_xor_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint32_xor_reducescatter(nvshmem_team_t team, uint32_t *dest,
     const uint32_t *src, size_t nreduce)
@@ -10588,7 +9893,7 @@ def uint32_xor_reducescatter(
 
 
 def uint64_xor_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint64_xor_reducescatter(nvshmem_team_t team, uint64_t *dest,
     const uint64_t *src, size_t nreduce)
@@ -10603,7 +9908,7 @@ def uint64_xor_reducescatter(
 
 
 def size_xor_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_size_xor_reducescatter(nvshmem_team_t team, size_t *dest,
     const size_t *src, size_t nreduce)
@@ -10618,7 +9923,7 @@ def size_xor_reducescatter(
 
 
 def uchar_max_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uchar_max_reducescatter(nvshmem_team_t team, unsigned char *dest,
     const unsigned char *src, size_t nreduce)
@@ -10633,7 +9938,7 @@ def uchar_max_reducescatter(
 
 
 def ushort_max_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ushort_max_reducescatter(nvshmem_team_t team,
     unsigned short *dest, const unsigned short *src, size_t nreduce)
@@ -10648,7 +9953,7 @@ def ushort_max_reducescatter(
 
 
 def uint_max_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint_max_reducescatter(nvshmem_team_t team, unsigned int *dest,
     const unsigned int *src, size_t nreduce)
@@ -10663,7 +9968,7 @@ def uint_max_reducescatter(
 
 
 def ulong_max_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ulong_max_reducescatter(nvshmem_team_t team, unsigned long *dest,
     const unsigned long *src, size_t nreduce)
@@ -10678,7 +9983,7 @@ def ulong_max_reducescatter(
 
 
 def ulonglong_max_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ulonglong_max_reducescatter(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce)
@@ -10693,7 +9998,7 @@ def ulonglong_max_reducescatter(
 
 
 def int8_max_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int8_max_reducescatter(nvshmem_team_t team, int8_t *dest,
     const int8_t *src, size_t nreduce)
@@ -10708,7 +10013,7 @@ def int8_max_reducescatter(
 
 
 def int16_max_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int16_max_reducescatter(nvshmem_team_t team, int16_t *dest,
     const int16_t *src, size_t nreduce)
@@ -10723,7 +10028,7 @@ def int16_max_reducescatter(
 
 
 def int32_max_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int32_max_reducescatter(nvshmem_team_t team, int32_t *dest,
     const int32_t *src, size_t nreduce)
@@ -10738,7 +10043,7 @@ def int32_max_reducescatter(
 
 
 def int64_max_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int64_max_reducescatter(nvshmem_team_t team, int64_t *dest,
     const int64_t *src, size_t nreduce)
@@ -10753,7 +10058,7 @@ def int64_max_reducescatter(
 
 
 def uint8_max_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint8_max_reducescatter(nvshmem_team_t team, uint8_t *dest,
     const uint8_t *src, size_t nreduce)
@@ -10768,7 +10073,7 @@ def uint8_max_reducescatter(
 
 
 def uint16_max_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint16_max_reducescatter(nvshmem_team_t team, uint16_t *dest,
     const uint16_t *src, size_t nreduce)
@@ -10783,7 +10088,7 @@ def uint16_max_reducescatter(
 
 
 def uint32_max_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint32_max_reducescatter(nvshmem_team_t team, uint32_t *dest,
     const uint32_t *src, size_t nreduce)
@@ -10798,7 +10103,7 @@ def uint32_max_reducescatter(
 
 
 def uint64_max_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint64_max_reducescatter(nvshmem_team_t team, uint64_t *dest,
     const uint64_t *src, size_t nreduce)
@@ -10813,7 +10118,7 @@ def uint64_max_reducescatter(
 
 
 def size_max_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_size_max_reducescatter(nvshmem_team_t team, size_t *dest,
     const size_t *src, size_t nreduce)
@@ -10841,7 +10146,7 @@ def char_max_reducescatter(team: int, dest: _Pointer, src: _Text, nreduce: int) 
 
 
 def schar_max_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_schar_max_reducescatter(nvshmem_team_t team, signed char *dest,
     const signed char *src, size_t nreduce)
@@ -10856,7 +10161,7 @@ def schar_max_reducescatter(
 
 
 def short_max_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_short_max_reducescatter(nvshmem_team_t team, short *dest,
     const short *src, size_t nreduce)
@@ -10871,7 +10176,7 @@ def short_max_reducescatter(
 
 
 def int_max_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int_max_reducescatter(nvshmem_team_t team, int *dest,
     const int *src, size_t nreduce)
@@ -10886,7 +10191,7 @@ def int_max_reducescatter(
 
 
 def long_max_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_long_max_reducescatter(nvshmem_team_t team, long *dest,
     const long *src, size_t nreduce)
@@ -10901,7 +10206,7 @@ def long_max_reducescatter(
 
 
 def longlong_max_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_longlong_max_reducescatter(nvshmem_team_t team, long long *dest,
     const long long *src, size_t nreduce)
@@ -10916,7 +10221,7 @@ def longlong_max_reducescatter(
 
 
 def bfloat16_max_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[NvBfloat16], nreduce: int
+    team: int, dest: _Pointer, src: _Items[NvBfloat16], nreduce: int
 ) -> None:
     """int nvshmem_bfloat16_max_reducescatter(nvshmem_team_t team,
     __nv_bfloat16 *dest, const __nv_bfloat16 *src, size_t nreduce)
@@ -10931,7 +10236,7 @@ def bfloat16_max_reducescatter(
 
 
 def half_max_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[Half], nreduce: int
+    team: int, dest: _Pointer, src: _Items[Half], nreduce: int
 ) -> None:
     """int nvshmem_half_max_reducescatter(nvshmem_team_t team, half *dest,
     const half *src, size_t nreduce)
@@ -10946,7 +10251,7 @@ def half_max_reducescatter(
 
 
 def float_max_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[float], nreduce: int
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int
 ) -> None:
     """int nvshmem_float_max_reducescatter(nvshmem_team_t team, float *dest,
     const float *src, size_t nreduce)
@@ -10961,7 +10266,7 @@ def float_max_reducescatter(
 
 
 def double_max_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[float], nreduce: int
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int
 ) -> None:
     """int nvshmem_double_max_reducescatter(nvshmem_team_t team, double *dest,
     const double *src, size_t nreduce)
@@ -10976,7 +10281,7 @@ def double_max_reducescatter(
 
 
 def uchar_min_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uchar_min_reducescatter(nvshmem_team_t team, unsigned char *dest,
     const unsigned char *src, size_t nreduce)
@@ -10991,7 +10296,7 @@ def uchar_min_reducescatter(
 
 
 def ushort_min_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ushort_min_reducescatter(nvshmem_team_t team,
     unsigned short *dest, const unsigned short *src, size_t nreduce)
@@ -11006,7 +10311,7 @@ def ushort_min_reducescatter(
 
 
 def uint_min_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint_min_reducescatter(nvshmem_team_t team, unsigned int *dest,
     const unsigned int *src, size_t nreduce)
@@ -11021,7 +10326,7 @@ def uint_min_reducescatter(
 
 
 def ulong_min_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ulong_min_reducescatter(nvshmem_team_t team, unsigned long *dest,
     const unsigned long *src, size_t nreduce)
@@ -11036,7 +10341,7 @@ def ulong_min_reducescatter(
 
 
 def ulonglong_min_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ulonglong_min_reducescatter(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce)
@@ -11051,7 +10356,7 @@ def ulonglong_min_reducescatter(
 
 
 def int8_min_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int8_min_reducescatter(nvshmem_team_t team, int8_t *dest,
     const int8_t *src, size_t nreduce)
@@ -11066,7 +10371,7 @@ def int8_min_reducescatter(
 
 
 def int16_min_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int16_min_reducescatter(nvshmem_team_t team, int16_t *dest,
     const int16_t *src, size_t nreduce)
@@ -11081,7 +10386,7 @@ def int16_min_reducescatter(
 
 
 def int32_min_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int32_min_reducescatter(nvshmem_team_t team, int32_t *dest,
     const int32_t *src, size_t nreduce)
@@ -11096,7 +10401,7 @@ def int32_min_reducescatter(
 
 
 def int64_min_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int64_min_reducescatter(nvshmem_team_t team, int64_t *dest,
     const int64_t *src, size_t nreduce)
@@ -11111,7 +10416,7 @@ def int64_min_reducescatter(
 
 
 def uint8_min_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint8_min_reducescatter(nvshmem_team_t team, uint8_t *dest,
     const uint8_t *src, size_t nreduce)
@@ -11126,7 +10431,7 @@ def uint8_min_reducescatter(
 
 
 def uint16_min_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint16_min_reducescatter(nvshmem_team_t team, uint16_t *dest,
     const uint16_t *src, size_t nreduce)
@@ -11141,7 +10446,7 @@ def uint16_min_reducescatter(
 
 
 def uint32_min_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint32_min_reducescatter(nvshmem_team_t team, uint32_t *dest,
     const uint32_t *src, size_t nreduce)
@@ -11156,7 +10461,7 @@ def uint32_min_reducescatter(
 
 
 def uint64_min_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint64_min_reducescatter(nvshmem_team_t team, uint64_t *dest,
     const uint64_t *src, size_t nreduce)
@@ -11171,7 +10476,7 @@ def uint64_min_reducescatter(
 
 
 def size_min_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_size_min_reducescatter(nvshmem_team_t team, size_t *dest,
     const size_t *src, size_t nreduce)
@@ -11199,7 +10504,7 @@ def char_min_reducescatter(team: int, dest: _Pointer, src: _Text, nreduce: int) 
 
 
 def schar_min_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_schar_min_reducescatter(nvshmem_team_t team, signed char *dest,
     const signed char *src, size_t nreduce)
@@ -11214,7 +10519,7 @@ def schar_min_reducescatter(
 
 
 def short_min_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_short_min_reducescatter(nvshmem_team_t team, short *dest,
     const short *src, size_t nreduce)
@@ -11229,7 +10534,7 @@ def short_min_reducescatter(
 
 
 def int_min_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int_min_reducescatter(nvshmem_team_t team, int *dest,
     const int *src, size_t nreduce)
@@ -11244,7 +10549,7 @@ def int_min_reducescatter(
 
 
 def long_min_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_long_min_reducescatter(nvshmem_team_t team, long *dest,
     const long *src, size_t nreduce)
@@ -11259,7 +10564,7 @@ def long_min_reducescatter(
 
 
 def longlong_min_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_longlong_min_reducescatter(nvshmem_team_t team, long long *dest,
     const long long *src, size_t nreduce)
@@ -11274,7 +10579,7 @@ def longlong_min_reducescatter(
 
 
 def bfloat16_min_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[NvBfloat16], nreduce: int
+    team: int, dest: _Pointer, src: _Items[NvBfloat16], nreduce: int
 ) -> None:
     """int nvshmem_bfloat16_min_reducescatter(nvshmem_team_t team,
     __nv_bfloat16 *dest, const __nv_bfloat16 *src, size_t nreduce)
@@ -11289,7 +10594,7 @@ def bfloat16_min_reducescatter(
 
 
 def half_min_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[Half], nreduce: int
+    team: int, dest: _Pointer, src: _Items[Half], nreduce: int
 ) -> None:
     """int nvshmem_half_min_reducescatter(nvshmem_team_t team, half *dest,
     const half *src, size_t nreduce)
@@ -11304,7 +10609,7 @@ def half_min_reducescatter(
 
 
 def float_min_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[float], nreduce: int
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int
 ) -> None:
     """int nvshmem_float_min_reducescatter(nvshmem_team_t team, float *dest,
     const float *src, size_t nreduce)
@@ -11319,7 +10624,7 @@ def float_min_reducescatter(
 
 
 def double_min_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[float], nreduce: int
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int
 ) -> None:
     """int nvshmem_double_min_reducescatter(nvshmem_team_t team, double *dest,
     const double *src, size_t nreduce)
@@ -11334,7 +10639,7 @@ def double_min_reducescatter(
 
 
 def uchar_sum_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uchar_sum_reducescatter(nvshmem_team_t team, unsigned char *dest,
     const unsigned char *src, size_t nreduce)
@@ -11349,7 +10654,7 @@ def uchar_sum_reducescatter(
 
 
 def ushort_sum_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ushort_sum_reducescatter(nvshmem_team_t team,
     unsigned short *dest, const unsigned short *src, size_t nreduce)
@@ -11364,7 +10669,7 @@ def ushort_sum_reducescatter(
 
 
 def uint_sum_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint_sum_reducescatter(nvshmem_team_t team, unsigned int *dest,
     const unsigned int *src, size_t nreduce)
@@ -11379,7 +10684,7 @@ def uint_sum_reducescatter(
 
 
 def ulong_sum_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ulong_sum_reducescatter(nvshmem_team_t team, unsigned long *dest,
     const unsigned long *src, size_t nreduce)
@@ -11394,7 +10699,7 @@ def ulong_sum_reducescatter(
 
 
 def ulonglong_sum_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ulonglong_sum_reducescatter(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce)
@@ -11409,7 +10714,7 @@ def ulonglong_sum_reducescatter(
 
 
 def int8_sum_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int8_sum_reducescatter(nvshmem_team_t team, int8_t *dest,
     const int8_t *src, size_t nreduce)
@@ -11424,7 +10729,7 @@ def int8_sum_reducescatter(
 
 
 def int16_sum_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int16_sum_reducescatter(nvshmem_team_t team, int16_t *dest,
     const int16_t *src, size_t nreduce)
@@ -11439,7 +10744,7 @@ def int16_sum_reducescatter(
 
 
 def int32_sum_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int32_sum_reducescatter(nvshmem_team_t team, int32_t *dest,
     const int32_t *src, size_t nreduce)
@@ -11454,7 +10759,7 @@ def int32_sum_reducescatter(
 
 
 def int64_sum_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int64_sum_reducescatter(nvshmem_team_t team, int64_t *dest,
     const int64_t *src, size_t nreduce)
@@ -11469,7 +10774,7 @@ def int64_sum_reducescatter(
 
 
 def uint8_sum_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint8_sum_reducescatter(nvshmem_team_t team, uint8_t *dest,
     const uint8_t *src, size_t nreduce)
@@ -11484,7 +10789,7 @@ def uint8_sum_reducescatter(
 
 
 def uint16_sum_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint16_sum_reducescatter(nvshmem_team_t team, uint16_t *dest,
     const uint16_t *src, size_t nreduce)
@@ -11499,7 +10804,7 @@ def uint16_sum_reducescatter(
 
 
 def uint32_sum_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint32_sum_reducescatter(nvshmem_team_t team, uint32_t *dest,
     const uint32_t *src, size_t nreduce)
@@ -11514,7 +10819,7 @@ def uint32_sum_reducescatter(
 
 
 def uint64_sum_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint64_sum_reducescatter(nvshmem_team_t team, uint64_t *dest,
     const uint64_t *src, size_t nreduce)
@@ -11529,7 +10834,7 @@ def uint64_sum_reducescatter(
 
 
 def size_sum_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_size_sum_reducescatter(nvshmem_team_t team, size_t *dest,
     const size_t *src, size_t nreduce)
@@ -11557,7 +10862,7 @@ def char_sum_reducescatter(team: int, dest: _Pointer, src: _Text, nreduce: int) 
 
 
 def schar_sum_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_schar_sum_reducescatter(nvshmem_team_t team, signed char *dest,
     const signed char *src, size_t nreduce)
@@ -11572,7 +10877,7 @@ def schar_sum_reducescatter(
 
 
 def short_sum_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_short_sum_reducescatter(nvshmem_team_t team, short *dest,
     const short *src, size_t nreduce)
@@ -11587,7 +10892,7 @@ def short_sum_reducescatter(
 
 
 def int_sum_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int_sum_reducescatter(nvshmem_team_t team, int *dest,
     const int *src, size_t nreduce)
@@ -11602,7 +10907,7 @@ def int_sum_reducescatter(
 
 
 def long_sum_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_long_sum_reducescatter(nvshmem_team_t team, long *dest,
     const long *src, size_t nreduce)
@@ -11617,7 +10922,7 @@ def long_sum_reducescatter(
 
 
 def longlong_sum_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_longlong_sum_reducescatter(nvshmem_team_t team, long long *dest,
     const long long *src, size_t nreduce)
@@ -11632,7 +10937,7 @@ def longlong_sum_reducescatter(
 
 
 def bfloat16_sum_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[NvBfloat16], nreduce: int
+    team: int, dest: _Pointer, src: _Items[NvBfloat16], nreduce: int
 ) -> None:
     """int nvshmem_bfloat16_sum_reducescatter(nvshmem_team_t team,
     __nv_bfloat16 *dest, const __nv_bfloat16 *src, size_t nreduce)
@@ -11647,7 +10952,7 @@ def bfloat16_sum_reducescatter(
 
 
 def half_sum_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[Half], nreduce: int
+    team: int, dest: _Pointer, src: _Items[Half], nreduce: int
 ) -> None:
     """int nvshmem_half_sum_reducescatter(nvshmem_team_t team, half *dest,
     const half *src, size_t nreduce)
@@ -11662,7 +10967,7 @@ def half_sum_reducescatter(
 
 
 def float_sum_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[float], nreduce: int
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int
 ) -> None:
     """int nvshmem_float_sum_reducescatter(nvshmem_team_t team, float *dest,
     const float *src, size_t nreduce)
@@ -11677,7 +10982,7 @@ def float_sum_reducescatter(
 
 
 def double_sum_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[float], nreduce: int
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int
 ) -> None:
     """int nvshmem_double_sum_reducescatter(nvshmem_team_t team, double *dest,
     const double *src, size_t nreduce)
@@ -11692,7 +10997,7 @@ def double_sum_reducescatter(
 
 
 def uchar_prod_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uchar_prod_reducescatter(nvshmem_team_t team,
     unsigned char *dest, const unsigned char *src, size_t nreduce)
@@ -11707,7 +11012,7 @@ def uchar_prod_reducescatter(
 
 
 def ushort_prod_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ushort_prod_reducescatter(nvshmem_team_t team,
     unsigned short *dest, const unsigned short *src, size_t nreduce)
@@ -11722,7 +11027,7 @@ def ushort_prod_reducescatter(
 
 
 def uint_prod_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint_prod_reducescatter(nvshmem_team_t team, unsigned int *dest,
     const unsigned int *src, size_t nreduce)
@@ -11737,7 +11042,7 @@ def uint_prod_reducescatter(
 
 
 def ulong_prod_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ulong_prod_reducescatter(nvshmem_team_t team,
     unsigned long *dest, const unsigned long *src, size_t nreduce)
@@ -11752,7 +11057,7 @@ def ulong_prod_reducescatter(
 
 
 def ulonglong_prod_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_ulonglong_prod_reducescatter(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce)
@@ -11767,7 +11072,7 @@ def ulonglong_prod_reducescatter(
 
 
 def int8_prod_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int8_prod_reducescatter(nvshmem_team_t team, int8_t *dest,
     const int8_t *src, size_t nreduce)
@@ -11782,7 +11087,7 @@ def int8_prod_reducescatter(
 
 
 def int16_prod_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int16_prod_reducescatter(nvshmem_team_t team, int16_t *dest,
     const int16_t *src, size_t nreduce)
@@ -11797,7 +11102,7 @@ def int16_prod_reducescatter(
 
 
 def int32_prod_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int32_prod_reducescatter(nvshmem_team_t team, int32_t *dest,
     const int32_t *src, size_t nreduce)
@@ -11812,7 +11117,7 @@ def int32_prod_reducescatter(
 
 
 def int64_prod_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int64_prod_reducescatter(nvshmem_team_t team, int64_t *dest,
     const int64_t *src, size_t nreduce)
@@ -11827,7 +11132,7 @@ def int64_prod_reducescatter(
 
 
 def uint8_prod_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint8_prod_reducescatter(nvshmem_team_t team, uint8_t *dest,
     const uint8_t *src, size_t nreduce)
@@ -11842,7 +11147,7 @@ def uint8_prod_reducescatter(
 
 
 def uint16_prod_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint16_prod_reducescatter(nvshmem_team_t team, uint16_t *dest,
     const uint16_t *src, size_t nreduce)
@@ -11857,7 +11162,7 @@ def uint16_prod_reducescatter(
 
 
 def uint32_prod_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint32_prod_reducescatter(nvshmem_team_t team, uint32_t *dest,
     const uint32_t *src, size_t nreduce)
@@ -11872,7 +11177,7 @@ def uint32_prod_reducescatter(
 
 
 def uint64_prod_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_uint64_prod_reducescatter(nvshmem_team_t team, uint64_t *dest,
     const uint64_t *src, size_t nreduce)
@@ -11887,7 +11192,7 @@ def uint64_prod_reducescatter(
 
 
 def size_prod_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_size_prod_reducescatter(nvshmem_team_t team, size_t *dest,
     const size_t *src, size_t nreduce)
@@ -11917,7 +11222,7 @@ def char_prod_reducescatter(
 
 
 def schar_prod_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_schar_prod_reducescatter(nvshmem_team_t team, signed char *dest,
     const signed char *src, size_t nreduce)
@@ -11932,7 +11237,7 @@ def schar_prod_reducescatter(
 
 
 def short_prod_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_short_prod_reducescatter(nvshmem_team_t team, short *dest,
     const short *src, size_t nreduce)
@@ -11947,7 +11252,7 @@ def short_prod_reducescatter(
 
 
 def int_prod_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_int_prod_reducescatter(nvshmem_team_t team, int *dest,
     const int *src, size_t nreduce)
@@ -11962,7 +11267,7 @@ def int_prod_reducescatter(
 
 
 def long_prod_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_long_prod_reducescatter(nvshmem_team_t team, long *dest,
     const long *src, size_t nreduce)
@@ -11977,7 +11282,7 @@ def long_prod_reducescatter(
 
 
 def longlong_prod_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[int], nreduce: int
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int
 ) -> None:
     """int nvshmem_longlong_prod_reducescatter(nvshmem_team_t team, long long *dest,
     const long long *src, size_t nreduce)
@@ -11992,7 +11297,7 @@ def longlong_prod_reducescatter(
 
 
 def bfloat16_prod_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[NvBfloat16], nreduce: int
+    team: int, dest: _Pointer, src: _Items[NvBfloat16], nreduce: int
 ) -> None:
     """int nvshmem_bfloat16_prod_reducescatter(nvshmem_team_t team,
     __nv_bfloat16 *dest, const __nv_bfloat16 *src, size_t nreduce)
@@ -12007,7 +11312,7 @@ def bfloat16_prod_reducescatter(
 
 
 def half_prod_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[Half], nreduce: int
+    team: int, dest: _Pointer, src: _Items[Half], nreduce: int
 ) -> None:
     """int nvshmem_half_prod_reducescatter(nvshmem_team_t team, half *dest,
     const half *src, size_t nreduce)
@@ -12022,7 +11327,7 @@ def half_prod_reducescatter(
 
 
 def float_prod_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[float], nreduce: int
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int
 ) -> None:
     """int nvshmem_float_prod_reducescatter(nvshmem_team_t team, float *dest,
     const float *src, size_t nreduce)
@@ -12037,7 +11342,7 @@ def float_prod_reducescatter(
 
 
 def double_prod_reducescatter(
-    team: int, dest: _Pointer, src: _Pointer | _Sequence[float], nreduce: int
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int
 ) -> None:
     """int nvshmem_double_prod_reducescatter(nvshmem_team_t team, double *dest,
     const double *src, size_t nreduce)
@@ -12052,11 +11357,7 @@ def double_prod_reducescatter(
 
 
 def bfloat16_alltoall_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[NvBfloat16],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[NvBfloat16], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_bfloat16_alltoall_on_stream(nvshmem_team_t team,
     __nv_bfloat16 *dest, const __nv_bfloat16 *src, size_t nelem,
@@ -12073,11 +11374,7 @@ def bfloat16_alltoall_on_stream(
 
 
 def half_alltoall_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[Half],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[Half], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_half_alltoall_on_stream(nvshmem_team_t team, half *dest,
     const half *src, size_t nelem, cudaStream_t stream)
@@ -12093,11 +11390,7 @@ def half_alltoall_on_stream(
 
 
 def float_alltoall_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[float],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[float], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_float_alltoall_on_stream(nvshmem_team_t team, float *dest,
     const float *src, size_t nelem, cudaStream_t stream)
@@ -12113,11 +11406,7 @@ def float_alltoall_on_stream(
 
 
 def double_alltoall_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[float],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[float], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_double_alltoall_on_stream(nvshmem_team_t team, double *dest,
     const double *src, size_t nelem, cudaStream_t stream)
@@ -12149,11 +11438,7 @@ def char_alltoall_on_stream(
 
 
 def short_alltoall_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_short_alltoall_on_stream(nvshmem_team_t team, short *dest,
     const short *src, size_t nelem, cudaStream_t stream)
@@ -12169,11 +11454,7 @@ def short_alltoall_on_stream(
 
 
 def schar_alltoall_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_schar_alltoall_on_stream(nvshmem_team_t team, signed char *dest,
     const signed char *src, size_t nelem, cudaStream_t stream)
@@ -12189,11 +11470,7 @@ def schar_alltoall_on_stream(
 
 
 def int_alltoall_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int_alltoall_on_stream(nvshmem_team_t team, int *dest,
     const int *src, size_t nelem, cudaStream_t stream)
@@ -12209,11 +11486,7 @@ def int_alltoall_on_stream(
 
 
 def long_alltoall_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_long_alltoall_on_stream(nvshmem_team_t team, long *dest,
     const long *src, size_t nelem, cudaStream_t stream)
@@ -12229,11 +11502,7 @@ def long_alltoall_on_stream(
 
 
 def longlong_alltoall_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_longlong_alltoall_on_stream(nvshmem_team_t team,
     long long *dest, const long long *src, size_t nelem, cudaStream_t stream)
@@ -12249,11 +11518,7 @@ def longlong_alltoall_on_stream(
 
 
 def uchar_alltoall_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uchar_alltoall_on_stream(nvshmem_team_t team,
     unsigned char *dest, const unsigned char *src, size_t nelem,
@@ -12270,11 +11535,7 @@ def uchar_alltoall_on_stream(
 
 
 def ushort_alltoall_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ushort_alltoall_on_stream(nvshmem_team_t team,
     unsigned short *dest, const unsigned short *src, size_t nelem,
@@ -12291,11 +11552,7 @@ def ushort_alltoall_on_stream(
 
 
 def uint_alltoall_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint_alltoall_on_stream(nvshmem_team_t team, unsigned int *dest,
     const unsigned int *src, size_t nelem, cudaStream_t stream)
@@ -12311,11 +11568,7 @@ def uint_alltoall_on_stream(
 
 
 def ulong_alltoall_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulong_alltoall_on_stream(nvshmem_team_t team,
     unsigned long *dest, const unsigned long *src, size_t nelem,
@@ -12332,11 +11585,7 @@ def ulong_alltoall_on_stream(
 
 
 def ulonglong_alltoall_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulonglong_alltoall_on_stream(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nelem,
@@ -12353,11 +11602,7 @@ def ulonglong_alltoall_on_stream(
 
 
 def int8_alltoall_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int8_alltoall_on_stream(nvshmem_team_t team, int8_t *dest,
     const int8_t *src, size_t nelem, cudaStream_t stream)
@@ -12373,11 +11618,7 @@ def int8_alltoall_on_stream(
 
 
 def int16_alltoall_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int16_alltoall_on_stream(nvshmem_team_t team, int16_t *dest,
     const int16_t *src, size_t nelem, cudaStream_t stream)
@@ -12393,11 +11634,7 @@ def int16_alltoall_on_stream(
 
 
 def int32_alltoall_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int32_alltoall_on_stream(nvshmem_team_t team, int32_t *dest,
     const int32_t *src, size_t nelem, cudaStream_t stream)
@@ -12413,11 +11650,7 @@ def int32_alltoall_on_stream(
 
 
 def int64_alltoall_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int64_alltoall_on_stream(nvshmem_team_t team, int64_t *dest,
     const int64_t *src, size_t nelem, cudaStream_t stream)
@@ -12433,11 +11666,7 @@ def int64_alltoall_on_stream(
 
 
 def uint8_alltoall_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint8_alltoall_on_stream(nvshmem_team_t team, uint8_t *dest,
     const uint8_t *src, size_t nelem, cudaStream_t stream)
@@ -12453,11 +11682,7 @@ def uint8_alltoall_on_stream(
 
 
 def uint16_alltoall_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint16_alltoall_on_stream(nvshmem_team_t team, uint16_t *dest,
     const uint16_t *src, size_t nelem, cudaStream_t stream)
@@ -12473,11 +11698,7 @@ def uint16_alltoall_on_stream(
 
 
 def uint32_alltoall_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint32_alltoall_on_stream(nvshmem_team_t team, uint32_t *dest,
     const uint32_t *src, size_t nelem, cudaStream_t stream)
@@ -12493,11 +11714,7 @@ def uint32_alltoall_on_stream(
 
 
 def uint64_alltoall_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint64_alltoall_on_stream(nvshmem_team_t team, uint64_t *dest,
     const uint64_t *src, size_t nelem, cudaStream_t stream)
@@ -12513,11 +11730,7 @@ def uint64_alltoall_on_stream(
 
 
 def size_alltoall_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_size_alltoall_on_stream(nvshmem_team_t team, size_t *dest,
     const size_t *src, size_t nelem, cudaStream_t stream)
@@ -12533,11 +11746,7 @@ def size_alltoall_on_stream(
 
 
 def ptrdiff_alltoall_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ptrdiff_alltoall_on_stream(nvshmem_team_t team, ptrdiff_t *dest,
     const ptrdiff_t *src, size_t nelem, cudaStream_t stream)
@@ -12601,7 +11810,7 @@ def sync_all_on_stream(stream: _Pointer) -> None:
 def bfloat16_broadcast_on_stream(
     team: int,
     dest: _Pointer,
-    src: _Pointer | _Sequence[NvBfloat16],
+    src: _Items[NvBfloat16],
     nelem: int,
     pe_root: int,
     stream: _Pointer,
@@ -12626,7 +11835,7 @@ def bfloat16_broadcast_on_stream(
 def half_broadcast_on_stream(
     team: int,
     dest: _Pointer,
-    src: _Pointer | _Sequence[Half],
+    src: _Items[Half],
     nelem: int,
     pe_root: int,
     stream: _Pointer,
@@ -12650,7 +11859,7 @@ def half_broadcast_on_stream(
 def float_broadcast_on_stream(
     team: int,
     dest: _Pointer,
-    src: _Pointer | _Sequence[float],
+    src: _Items[float],
     nelem: int,
     pe_root: int,
     stream: _Pointer,
@@ -12674,7 +11883,7 @@ def float_broadcast_on_stream(
 def double_broadcast_on_stream(
     team: int,
     dest: _Pointer,
-    src: _Pointer | _Sequence[float],
+    src: _Items[float],
     nelem: int,
     pe_root: int,
     stream: _Pointer,
@@ -12717,7 +11926,7 @@ def char_broadcast_on_stream(
 def short_broadcast_on_stream(
     team: int,
     dest: _Pointer,
-    src: _Pointer | _Sequence[int],
+    src: _Items[int],
     nelem: int,
     pe_root: int,
     stream: _Pointer,
@@ -12741,7 +11950,7 @@ def short_broadcast_on_stream(
 def schar_broadcast_on_stream(
     team: int,
     dest: _Pointer,
-    src: _Pointer | _Sequence[int],
+    src: _Items[int],
     nelem: int,
     pe_root: int,
     stream: _Pointer,
@@ -12766,7 +11975,7 @@ def schar_broadcast_on_stream(
 def int_broadcast_on_stream(
     team: int,
     dest: _Pointer,
-    src: _Pointer | _Sequence[int],
+    src: _Items[int],
     nelem: int,
     pe_root: int,
     stream: _Pointer,
@@ -12790,7 +11999,7 @@ def int_broadcast_on_stream(
 def long_broadcast_on_stream(
     team: int,
     dest: _Pointer,
-    src: _Pointer | _Sequence[int],
+    src: _Items[int],
     nelem: int,
     pe_root: int,
     stream: _Pointer,
@@ -12814,7 +12023,7 @@ def long_broadcast_on_stream(
 def longlong_broadcast_on_stream(
     team: int,
     dest: _Pointer,
-    src: _Pointer | _Sequence[int],
+    src: _Items[int],
     nelem: int,
     pe_root: int,
     stream: _Pointer,
@@ -12839,7 +12048,7 @@ def longlong_broadcast_on_stream(
 def uchar_broadcast_on_stream(
     team: int,
     dest: _Pointer,
-    src: _Pointer | _Sequence[int],
+    src: _Items[int],
     nelem: int,
     pe_root: int,
     stream: _Pointer,
@@ -12864,7 +12073,7 @@ def uchar_broadcast_on_stream(
 def ushort_broadcast_on_stream(
     team: int,
     dest: _Pointer,
-    src: _Pointer | _Sequence[int],
+    src: _Items[int],
     nelem: int,
     pe_root: int,
     stream: _Pointer,
@@ -12889,7 +12098,7 @@ def ushort_broadcast_on_stream(
 def uint_broadcast_on_stream(
     team: int,
     dest: _Pointer,
-    src: _Pointer | _Sequence[int],
+    src: _Items[int],
     nelem: int,
     pe_root: int,
     stream: _Pointer,
@@ -12914,7 +12123,7 @@ def uint_broadcast_on_stream(
 def ulong_broadcast_on_stream(
     team: int,
     dest: _Pointer,
-    src: _Pointer | _Sequence[int],
+    src: _Items[int],
     nelem: int,
     pe_root: int,
     stream: _Pointer,
@@ -12939,7 +12148,7 @@ def ulong_broadcast_on_stream(
 def ulonglong_broadcast_on_stream(
     team: int,
     dest: _Pointer,
-    src: _Pointer | _Sequence[int],
+    src: _Items[int],
     nelem: int,
     pe_root: int,
     stream: _Pointer,
@@ -12964,7 +12173,7 @@ def ulonglong_broadcast_on_stream(
 def int8_broadcast_on_stream(
     team: int,
     dest: _Pointer,
-    src: _Pointer | _Sequence[int],
+    src: _Items[int],
     nelem: int,
     pe_root: int,
     stream: _Pointer,
@@ -12988,7 +12197,7 @@ def int8_broadcast_on_stream(
 def int16_broadcast_on_stream(
     team: int,
     dest: _Pointer,
-    src: _Pointer | _Sequence[int],
+    src: _Items[int],
     nelem: int,
     pe_root: int,
     stream: _Pointer,
@@ -13012,7 +12221,7 @@ def int16_broadcast_on_stream(
 def int32_broadcast_on_stream(
     team: int,
     dest: _Pointer,
-    src: _Pointer | _Sequence[int],
+    src: _Items[int],
     nelem: int,
     pe_root: int,
     stream: _Pointer,
@@ -13036,7 +12245,7 @@ def int32_broadcast_on_stream(
 def int64_broadcast_on_stream(
     team: int,
     dest: _Pointer,
-    src: _Pointer | _Sequence[int],
+    src: _Items[int],
     nelem: int,
     pe_root: int,
     stream: _Pointer,
@@ -13060,7 +12269,7 @@ def int64_broadcast_on_stream(
 def uint8_broadcast_on_stream(
     team: int,
     dest: _Pointer,
-    src: _Pointer | _Sequence[int],
+    src: _Items[int],
     nelem: int,
     pe_root: int,
     stream: _Pointer,
@@ -13084,7 +12293,7 @@ def uint8_broadcast_on_stream(
 def uint16_broadcast_on_stream(
     team: int,
     dest: _Pointer,
-    src: _Pointer | _Sequence[int],
+    src: _Items[int],
     nelem: int,
     pe_root: int,
     stream: _Pointer,
@@ -13108,7 +12317,7 @@ def uint16_broadcast_on_stream(
 def uint32_broadcast_on_stream(
     team: int,
     dest: _Pointer,
-    src: _Pointer | _Sequence[int],
+    src: _Items[int],
     nelem: int,
     pe_root: int,
     stream: _Pointer,
@@ -13132,7 +12341,7 @@ def uint32_broadcast_on_stream(
 def uint64_broadcast_on_stream(
     team: int,
     dest: _Pointer,
-    src: _Pointer | _Sequence[int],
+    src: _Items[int],
     nelem: int,
     pe_root: int,
     stream: _Pointer,
@@ -13156,7 +12365,7 @@ def uint64_broadcast_on_stream(
 def size_broadcast_on_stream(
     team: int,
     dest: _Pointer,
-    src: _Pointer | _Sequence[int],
+    src: _Items[int],
     nelem: int,
     pe_root: int,
     stream: _Pointer,
@@ -13180,7 +12389,7 @@ def size_broadcast_on_stream(
 def ptrdiff_broadcast_on_stream(
     team: int,
     dest: _Pointer,
-    src: _Pointer | _Sequence[int],
+    src: _Items[int],
     nelem: int,
     pe_root: int,
     stream: _Pointer,
@@ -13222,11 +12431,7 @@ def broadcastmem_on_stream(
 
 
 def bfloat16_fcollect_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[NvBfloat16],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[NvBfloat16], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_bfloat16_fcollect_on_stream(nvshmem_team_t team,
     __nv_bfloat16 *dest, const __nv_bfloat16 *src, size_t nelem,
@@ -13243,11 +12448,7 @@ def bfloat16_fcollect_on_stream(
 
 
 def half_fcollect_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[Half],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[Half], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_half_fcollect_on_stream(nvshmem_team_t team, half *dest,
     const half *src, size_t nelem, cudaStream_t stream)
@@ -13263,11 +12464,7 @@ def half_fcollect_on_stream(
 
 
 def float_fcollect_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[float],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[float], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_float_fcollect_on_stream(nvshmem_team_t team, float *dest,
     const float *src, size_t nelem, cudaStream_t stream)
@@ -13283,11 +12480,7 @@ def float_fcollect_on_stream(
 
 
 def double_fcollect_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[float],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[float], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_double_fcollect_on_stream(nvshmem_team_t team, double *dest,
     const double *src, size_t nelem, cudaStream_t stream)
@@ -13319,11 +12512,7 @@ def char_fcollect_on_stream(
 
 
 def short_fcollect_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_short_fcollect_on_stream(nvshmem_team_t team, short *dest,
     const short *src, size_t nelem, cudaStream_t stream)
@@ -13339,11 +12528,7 @@ def short_fcollect_on_stream(
 
 
 def schar_fcollect_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_schar_fcollect_on_stream(nvshmem_team_t team, signed char *dest,
     const signed char *src, size_t nelem, cudaStream_t stream)
@@ -13359,11 +12544,7 @@ def schar_fcollect_on_stream(
 
 
 def int_fcollect_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int_fcollect_on_stream(nvshmem_team_t team, int *dest,
     const int *src, size_t nelem, cudaStream_t stream)
@@ -13379,11 +12560,7 @@ def int_fcollect_on_stream(
 
 
 def long_fcollect_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_long_fcollect_on_stream(nvshmem_team_t team, long *dest,
     const long *src, size_t nelem, cudaStream_t stream)
@@ -13399,11 +12576,7 @@ def long_fcollect_on_stream(
 
 
 def longlong_fcollect_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_longlong_fcollect_on_stream(nvshmem_team_t team,
     long long *dest, const long long *src, size_t nelem, cudaStream_t stream)
@@ -13419,11 +12592,7 @@ def longlong_fcollect_on_stream(
 
 
 def uchar_fcollect_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uchar_fcollect_on_stream(nvshmem_team_t team,
     unsigned char *dest, const unsigned char *src, size_t nelem,
@@ -13440,11 +12609,7 @@ def uchar_fcollect_on_stream(
 
 
 def ushort_fcollect_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ushort_fcollect_on_stream(nvshmem_team_t team,
     unsigned short *dest, const unsigned short *src, size_t nelem,
@@ -13461,11 +12626,7 @@ def ushort_fcollect_on_stream(
 
 
 def uint_fcollect_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint_fcollect_on_stream(nvshmem_team_t team, unsigned int *dest,
     const unsigned int *src, size_t nelem, cudaStream_t stream)
@@ -13481,11 +12642,7 @@ def uint_fcollect_on_stream(
 
 
 def ulong_fcollect_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulong_fcollect_on_stream(nvshmem_team_t team,
     unsigned long *dest, const unsigned long *src, size_t nelem,
@@ -13502,11 +12659,7 @@ def ulong_fcollect_on_stream(
 
 
 def ulonglong_fcollect_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulonglong_fcollect_on_stream(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nelem,
@@ -13523,11 +12676,7 @@ def ulonglong_fcollect_on_stream(
 
 
 def int8_fcollect_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int8_fcollect_on_stream(nvshmem_team_t team, int8_t *dest,
     const int8_t *src, size_t nelem, cudaStream_t stream)
@@ -13543,11 +12692,7 @@ def int8_fcollect_on_stream(
 
 
 def int16_fcollect_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int16_fcollect_on_stream(nvshmem_team_t team, int16_t *dest,
     const int16_t *src, size_t nelem, cudaStream_t stream)
@@ -13563,11 +12708,7 @@ def int16_fcollect_on_stream(
 
 
 def int32_fcollect_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int32_fcollect_on_stream(nvshmem_team_t team, int32_t *dest,
     const int32_t *src, size_t nelem, cudaStream_t stream)
@@ -13583,11 +12724,7 @@ def int32_fcollect_on_stream(
 
 
 def int64_fcollect_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int64_fcollect_on_stream(nvshmem_team_t team, int64_t *dest,
     const int64_t *src, size_t nelem, cudaStream_t stream)
@@ -13603,11 +12740,7 @@ def int64_fcollect_on_stream(
 
 
 def uint8_fcollect_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint8_fcollect_on_stream(nvshmem_team_t team, uint8_t *dest,
     const uint8_t *src, size_t nelem, cudaStream_t stream)
@@ -13623,11 +12756,7 @@ def uint8_fcollect_on_stream(
 
 
 def uint16_fcollect_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint16_fcollect_on_stream(nvshmem_team_t team, uint16_t *dest,
     const uint16_t *src, size_t nelem, cudaStream_t stream)
@@ -13643,11 +12772,7 @@ def uint16_fcollect_on_stream(
 
 
 def uint32_fcollect_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint32_fcollect_on_stream(nvshmem_team_t team, uint32_t *dest,
     const uint32_t *src, size_t nelem, cudaStream_t stream)
@@ -13663,11 +12788,7 @@ def uint32_fcollect_on_stream(
 
 
 def uint64_fcollect_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint64_fcollect_on_stream(nvshmem_team_t team, uint64_t *dest,
     const uint64_t *src, size_t nelem, cudaStream_t stream)
@@ -13683,11 +12804,7 @@ def uint64_fcollect_on_stream(
 
 
 def size_fcollect_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_size_fcollect_on_stream(nvshmem_team_t team, size_t *dest,
     const size_t *src, size_t nelem, cudaStream_t stream)
@@ -13703,11 +12820,7 @@ def size_fcollect_on_stream(
 
 
 def ptrdiff_fcollect_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nelem: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nelem: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ptrdiff_fcollect_on_stream(nvshmem_team_t team, ptrdiff_t *dest,
     const ptrdiff_t *src, size_t nelem, cudaStream_t stream)
@@ -13739,11 +12852,7 @@ def fcollectmem_on_stream(
 
 
 def uchar_and_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uchar_and_reduce_on_stream(nvshmem_team_t team,
     unsigned char *dest, const unsigned char *src, size_t nreduce,
@@ -13760,11 +12869,7 @@ def uchar_and_reduce_on_stream(
 
 
 def ushort_and_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ushort_and_reduce_on_stream(nvshmem_team_t team,
     unsigned short *dest, const unsigned short *src, size_t nreduce,
@@ -13783,11 +12888,7 @@ def ushort_and_reduce_on_stream(
 
 
 def uint_and_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint_and_reduce_on_stream(nvshmem_team_t team,
     unsigned int *dest, const unsigned int *src, size_t nreduce,
@@ -13804,11 +12905,7 @@ def uint_and_reduce_on_stream(
 
 
 def ulong_and_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulong_and_reduce_on_stream(nvshmem_team_t team,
     unsigned long *dest, const unsigned long *src, size_t nreduce,
@@ -13825,11 +12922,7 @@ def ulong_and_reduce_on_stream(
 
 
 def ulonglong_and_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulonglong_and_reduce_on_stream(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce,
@@ -13848,11 +12941,7 @@ def ulonglong_and_reduce_on_stream(
 
 
 def int8_and_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int8_and_reduce_on_stream(nvshmem_team_t team, int8_t *dest,
     const int8_t *src, size_t nreduce, cudaStream_t stream)
@@ -13868,11 +12957,7 @@ def int8_and_reduce_on_stream(
 
 
 def int16_and_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int16_and_reduce_on_stream(nvshmem_team_t team, int16_t *dest,
     const int16_t *src, size_t nreduce, cudaStream_t stream)
@@ -13888,11 +12973,7 @@ def int16_and_reduce_on_stream(
 
 
 def int32_and_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int32_and_reduce_on_stream(nvshmem_team_t team, int32_t *dest,
     const int32_t *src, size_t nreduce, cudaStream_t stream)
@@ -13908,11 +12989,7 @@ def int32_and_reduce_on_stream(
 
 
 def int64_and_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int64_and_reduce_on_stream(nvshmem_team_t team, int64_t *dest,
     const int64_t *src, size_t nreduce, cudaStream_t stream)
@@ -13928,11 +13005,7 @@ def int64_and_reduce_on_stream(
 
 
 def uint8_and_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint8_and_reduce_on_stream(nvshmem_team_t team, uint8_t *dest,
     const uint8_t *src, size_t nreduce, cudaStream_t stream)
@@ -13948,11 +13021,7 @@ def uint8_and_reduce_on_stream(
 
 
 def uint16_and_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint16_and_reduce_on_stream(nvshmem_team_t team, uint16_t *dest,
     const uint16_t *src, size_t nreduce, cudaStream_t stream)
@@ -13970,11 +13039,7 @@ def uint16_and_reduce_on_stream(
 
 
 def uint32_and_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint32_and_reduce_on_stream(nvshmem_team_t team, uint32_t *dest,
     const uint32_t *src, size_t nreduce, cudaStream_t stream)
@@ -13992,11 +13057,7 @@ def uint32_and_reduce_on_stream(
 
 
 def uint64_and_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint64_and_reduce_on_stream(nvshmem_team_t team, uint64_t *dest,
     const uint64_t *src, size_t nreduce, cudaStream_t stream)
@@ -14014,11 +13075,7 @@ def uint64_and_reduce_on_stream(
 
 
 def size_and_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_size_and_reduce_on_stream(nvshmem_team_t team, size_t *dest,
     const size_t *src, size_t nreduce, cudaStream_t stream)
@@ -14034,11 +13091,7 @@ def size_and_reduce_on_stream(
 
 
 def uchar_or_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uchar_or_reduce_on_stream(nvshmem_team_t team,
     unsigned char *dest, const unsigned char *src, size_t nreduce,
@@ -14055,11 +13108,7 @@ def uchar_or_reduce_on_stream(
 
 
 def ushort_or_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ushort_or_reduce_on_stream(nvshmem_team_t team,
     unsigned short *dest, const unsigned short *src, size_t nreduce,
@@ -14076,11 +13125,7 @@ def ushort_or_reduce_on_stream(
 
 
 def uint_or_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint_or_reduce_on_stream(nvshmem_team_t team,
     unsigned int *dest, const unsigned int *src, size_t nreduce,
@@ -14097,11 +13142,7 @@ def uint_or_reduce_on_stream(
 
 
 def ulong_or_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulong_or_reduce_on_stream(nvshmem_team_t team,
     unsigned long *dest, const unsigned long *src, size_t nreduce,
@@ -14118,11 +13159,7 @@ def ulong_or_reduce_on_stream(
 
 
 def ulonglong_or_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulonglong_or_reduce_on_stream(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce,
@@ -14141,11 +13178,7 @@ def ulonglong_or_reduce_on_stream(
 
 
 def int8_or_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int8_or_reduce_on_stream(nvshmem_team_t team, int8_t *dest,
     const int8_t *src, size_t nreduce, cudaStream_t stream)
@@ -14161,11 +13194,7 @@ def int8_or_reduce_on_stream(
 
 
 def int16_or_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int16_or_reduce_on_stream(nvshmem_team_t team, int16_t *dest,
     const int16_t *src, size_t nreduce, cudaStream_t stream)
@@ -14181,11 +13210,7 @@ def int16_or_reduce_on_stream(
 
 
 def int32_or_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int32_or_reduce_on_stream(nvshmem_team_t team, int32_t *dest,
     const int32_t *src, size_t nreduce, cudaStream_t stream)
@@ -14201,11 +13226,7 @@ def int32_or_reduce_on_stream(
 
 
 def int64_or_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int64_or_reduce_on_stream(nvshmem_team_t team, int64_t *dest,
     const int64_t *src, size_t nreduce, cudaStream_t stream)
@@ -14221,11 +13242,7 @@ def int64_or_reduce_on_stream(
 
 
 def uint8_or_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint8_or_reduce_on_stream(nvshmem_team_t team, uint8_t *dest,
     const uint8_t *src, size_t nreduce, cudaStream_t stream)
@@ -14241,11 +13258,7 @@ def uint8_or_reduce_on_stream(
 
 
 def uint16_or_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint16_or_reduce_on_stream(nvshmem_team_t team, uint16_t *dest,
     const uint16_t *src, size_t nreduce, cudaStream_t stream)
@@ -14261,11 +13274,7 @@ def uint16_or_reduce_on_stream(
 
 
 def uint32_or_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint32_or_reduce_on_stream(nvshmem_team_t team, uint32_t *dest,
     const uint32_t *src, size_t nreduce, cudaStream_t stream)
@@ -14281,11 +13290,7 @@ def uint32_or_reduce_on_stream(
 
 
 def uint64_or_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint64_or_reduce_on_stream(nvshmem_team_t team, uint64_t *dest,
     const uint64_t *src, size_t nreduce, cudaStream_t stream)
@@ -14301,11 +13306,7 @@ def uint64_or_reduce_on_stream(
 
 
 def size_or_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_size_or_reduce_on_stream(nvshmem_team_t team, size_t *dest,
     const size_t *src, size_t nreduce, cudaStream_t stream)
@@ -14321,11 +13322,7 @@ def size_or_reduce_on_stream(
 
 
 def uchar_xor_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uchar_xor_reduce_on_stream(nvshmem_team_t team,
     unsigned char *dest, const unsigned char *src, size_t nreduce,
@@ -14342,11 +13339,7 @@ def uchar_xor_reduce_on_stream(
 
 
 def ushort_xor_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ushort_xor_reduce_on_stream(nvshmem_team_t team,
     unsigned short *dest, const unsigned short *src, size_t nreduce,
@@ -14365,11 +13358,7 @@ def ushort_xor_reduce_on_stream(
 
 
 def uint_xor_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint_xor_reduce_on_stream(nvshmem_team_t team,
     unsigned int *dest, const unsigned int *src, size_t nreduce,
@@ -14386,11 +13375,7 @@ def uint_xor_reduce_on_stream(
 
 
 def ulong_xor_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulong_xor_reduce_on_stream(nvshmem_team_t team,
     unsigned long *dest, const unsigned long *src, size_t nreduce,
@@ -14407,11 +13392,7 @@ def ulong_xor_reduce_on_stream(
 
 
 def ulonglong_xor_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulonglong_xor_reduce_on_stream(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce,
@@ -14430,11 +13411,7 @@ def ulonglong_xor_reduce_on_stream(
 
 
 def int8_xor_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int8_xor_reduce_on_stream(nvshmem_team_t team, int8_t *dest,
     const int8_t *src, size_t nreduce, cudaStream_t stream)
@@ -14450,11 +13427,7 @@ def int8_xor_reduce_on_stream(
 
 
 def int16_xor_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int16_xor_reduce_on_stream(nvshmem_team_t team, int16_t *dest,
     const int16_t *src, size_t nreduce, cudaStream_t stream)
@@ -14470,11 +13443,7 @@ def int16_xor_reduce_on_stream(
 
 
 def int32_xor_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int32_xor_reduce_on_stream(nvshmem_team_t team, int32_t *dest,
     const int32_t *src, size_t nreduce, cudaStream_t stream)
@@ -14490,11 +13459,7 @@ def int32_xor_reduce_on_stream(
 
 
 def int64_xor_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int64_xor_reduce_on_stream(nvshmem_team_t team, int64_t *dest,
     const int64_t *src, size_t nreduce, cudaStream_t stream)
@@ -14510,11 +13475,7 @@ def int64_xor_reduce_on_stream(
 
 
 def uint8_xor_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint8_xor_reduce_on_stream(nvshmem_team_t team, uint8_t *dest,
     const uint8_t *src, size_t nreduce, cudaStream_t stream)
@@ -14530,11 +13491,7 @@ def uint8_xor_reduce_on_stream(
 
 
 def uint16_xor_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint16_xor_reduce_on_stream(nvshmem_team_t team, uint16_t *dest,
     const uint16_t *src, size_t nreduce, cudaStream_t stream)
@@ -14552,11 +13509,7 @@ def uint16_xor_reduce_on_stream(
 
 
 def uint32_xor_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint32_xor_reduce_on_stream(nvshmem_team_t team, uint32_t *dest,
     const uint32_t *src, size_t nreduce, cudaStream_t stream)
@@ -14574,11 +13527,7 @@ def uint32_xor_reduce_on_stream(
 
 
 def uint64_xor_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint64_xor_reduce_on_stream(nvshmem_team_t team, uint64_t *dest,
     const uint64_t *src, size_t nreduce, cudaStream_t stream)
@@ -14596,11 +13545,7 @@ def uint64_xor_reduce_on_stream(
 
 
 def size_xor_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_size_xor_reduce_on_stream(nvshmem_team_t team, size_t *dest,
     const size_t *src, size_t nreduce, cudaStream_t stream)
@@ -14616,11 +13561,7 @@ def size_xor_reduce_on_stream(
 
 
 def uchar_max_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uchar_max_reduce_on_stream(nvshmem_team_t team,
     unsigned char *dest, const unsigned char *src, size_t nreduce,
@@ -14637,11 +13578,7 @@ def uchar_max_reduce_on_stream(
 
 
 def ushort_max_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ushort_max_reduce_on_stream(nvshmem_team_t team,
     unsigned short *dest, const unsigned short *src, size_t nreduce,
@@ -14660,11 +13597,7 @@ def ushort_max_reduce_on_stream(
 
 
 def uint_max_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint_max_reduce_on_stream(nvshmem_team_t team,
     unsigned int *dest, const unsigned int *src, size_t nreduce,
@@ -14681,11 +13614,7 @@ def uint_max_reduce_on_stream(
 
 
 def ulong_max_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulong_max_reduce_on_stream(nvshmem_team_t team,
     unsigned long *dest, const unsigned long *src, size_t nreduce,
@@ -14702,11 +13631,7 @@ def ulong_max_reduce_on_stream(
 
 
 def ulonglong_max_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulonglong_max_reduce_on_stream(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce,
@@ -14725,11 +13650,7 @@ def ulonglong_max_reduce_on_stream(
 
 
 def int8_max_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int8_max_reduce_on_stream(nvshmem_team_t team, int8_t *dest,
     const int8_t *src, size_t nreduce, cudaStream_t stream)
@@ -14745,11 +13666,7 @@ def int8_max_reduce_on_stream(
 
 
 def int16_max_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int16_max_reduce_on_stream(nvshmem_team_t team, int16_t *dest,
     const int16_t *src, size_t nreduce, cudaStream_t stream)
@@ -14765,11 +13682,7 @@ def int16_max_reduce_on_stream(
 
 
 def int32_max_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int32_max_reduce_on_stream(nvshmem_team_t team, int32_t *dest,
     const int32_t *src, size_t nreduce, cudaStream_t stream)
@@ -14785,11 +13698,7 @@ def int32_max_reduce_on_stream(
 
 
 def int64_max_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int64_max_reduce_on_stream(nvshmem_team_t team, int64_t *dest,
     const int64_t *src, size_t nreduce, cudaStream_t stream)
@@ -14805,11 +13714,7 @@ def int64_max_reduce_on_stream(
 
 
 def uint8_max_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint8_max_reduce_on_stream(nvshmem_team_t team, uint8_t *dest,
     const uint8_t *src, size_t nreduce, cudaStream_t stream)
@@ -14825,11 +13730,7 @@ def uint8_max_reduce_on_stream(
 
 
 def uint16_max_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint16_max_reduce_on_stream(nvshmem_team_t team, uint16_t *dest,
     const uint16_t *src, size_t nreduce, cudaStream_t stream)
@@ -14847,11 +13748,7 @@ def uint16_max_reduce_on_stream(
 
 
 def uint32_max_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint32_max_reduce_on_stream(nvshmem_team_t team, uint32_t *dest,
     const uint32_t *src, size_t nreduce, cudaStream_t stream)
@@ -14869,11 +13766,7 @@ def uint32_max_reduce_on_stream(
 
 
 def uint64_max_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint64_max_reduce_on_stream(nvshmem_team_t team, uint64_t *dest,
     const uint64_t *src, size_t nreduce, cudaStream_t stream)
@@ -14891,11 +13784,7 @@ def uint64_max_reduce_on_stream(
 
 
 def size_max_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_size_max_reduce_on_stream(nvshmem_team_t team, size_t *dest,
     const size_t *src, size_t nreduce, cudaStream_t stream)
@@ -14911,11 +13800,7 @@ def size_max_reduce_on_stream(
 
 
 def char_max_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_char_max_reduce_on_stream(nvshmem_team_t team, char *dest,
     const char *src, size_t nreduce, cudaStream_t stream)
@@ -14931,11 +13816,7 @@ def char_max_reduce_on_stream(
 
 
 def schar_max_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_schar_max_reduce_on_stream(nvshmem_team_t team,
     signed char *dest, const signed char *src, size_t nreduce,
@@ -14952,11 +13833,7 @@ def schar_max_reduce_on_stream(
 
 
 def short_max_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_short_max_reduce_on_stream(nvshmem_team_t team, short *dest,
     const short *src, size_t nreduce, cudaStream_t stream)
@@ -14972,11 +13849,7 @@ def short_max_reduce_on_stream(
 
 
 def int_max_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int_max_reduce_on_stream(nvshmem_team_t team, int *dest,
     const int *src, size_t nreduce, cudaStream_t stream)
@@ -14992,11 +13865,7 @@ def int_max_reduce_on_stream(
 
 
 def long_max_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_long_max_reduce_on_stream(nvshmem_team_t team, long *dest,
     const long *src, size_t nreduce, cudaStream_t stream)
@@ -15012,11 +13881,7 @@ def long_max_reduce_on_stream(
 
 
 def longlong_max_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_longlong_max_reduce_on_stream(nvshmem_team_t team,
     long long *dest, const long long *src, size_t nreduce, cudaStream_t stream)
@@ -15034,11 +13899,7 @@ def longlong_max_reduce_on_stream(
 
 
 def bfloat16_max_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[NvBfloat16],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[NvBfloat16], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_bfloat16_max_reduce_on_stream(nvshmem_team_t team,
     __nv_bfloat16 *dest, const __nv_bfloat16 *src, size_t nreduce,
@@ -15057,11 +13918,7 @@ def bfloat16_max_reduce_on_stream(
 
 
 def half_max_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[Half],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[Half], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_half_max_reduce_on_stream(nvshmem_team_t team, half *dest,
     const half *src, size_t nreduce, cudaStream_t stream)
@@ -15077,11 +13934,7 @@ def half_max_reduce_on_stream(
 
 
 def float_max_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[float],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_float_max_reduce_on_stream(nvshmem_team_t team, float *dest,
     const float *src, size_t nreduce, cudaStream_t stream)
@@ -15097,11 +13950,7 @@ def float_max_reduce_on_stream(
 
 
 def double_max_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[float],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_double_max_reduce_on_stream(nvshmem_team_t team, double *dest,
     const double *src, size_t nreduce, cudaStream_t stream)
@@ -15119,11 +13968,7 @@ def double_max_reduce_on_stream(
 
 
 def uchar_min_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uchar_min_reduce_on_stream(nvshmem_team_t team,
     unsigned char *dest, const unsigned char *src, size_t nreduce,
@@ -15140,11 +13985,7 @@ def uchar_min_reduce_on_stream(
 
 
 def ushort_min_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ushort_min_reduce_on_stream(nvshmem_team_t team,
     unsigned short *dest, const unsigned short *src, size_t nreduce,
@@ -15163,11 +14004,7 @@ def ushort_min_reduce_on_stream(
 
 
 def uint_min_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint_min_reduce_on_stream(nvshmem_team_t team,
     unsigned int *dest, const unsigned int *src, size_t nreduce,
@@ -15184,11 +14021,7 @@ def uint_min_reduce_on_stream(
 
 
 def ulong_min_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulong_min_reduce_on_stream(nvshmem_team_t team,
     unsigned long *dest, const unsigned long *src, size_t nreduce,
@@ -15205,11 +14038,7 @@ def ulong_min_reduce_on_stream(
 
 
 def ulonglong_min_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulonglong_min_reduce_on_stream(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce,
@@ -15228,11 +14057,7 @@ def ulonglong_min_reduce_on_stream(
 
 
 def int8_min_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int8_min_reduce_on_stream(nvshmem_team_t team, int8_t *dest,
     const int8_t *src, size_t nreduce, cudaStream_t stream)
@@ -15248,11 +14073,7 @@ def int8_min_reduce_on_stream(
 
 
 def int16_min_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int16_min_reduce_on_stream(nvshmem_team_t team, int16_t *dest,
     const int16_t *src, size_t nreduce, cudaStream_t stream)
@@ -15268,11 +14089,7 @@ def int16_min_reduce_on_stream(
 
 
 def int32_min_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int32_min_reduce_on_stream(nvshmem_team_t team, int32_t *dest,
     const int32_t *src, size_t nreduce, cudaStream_t stream)
@@ -15288,11 +14105,7 @@ def int32_min_reduce_on_stream(
 
 
 def int64_min_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int64_min_reduce_on_stream(nvshmem_team_t team, int64_t *dest,
     const int64_t *src, size_t nreduce, cudaStream_t stream)
@@ -15308,11 +14121,7 @@ def int64_min_reduce_on_stream(
 
 
 def uint8_min_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint8_min_reduce_on_stream(nvshmem_team_t team, uint8_t *dest,
     const uint8_t *src, size_t nreduce, cudaStream_t stream)
@@ -15328,11 +14137,7 @@ def uint8_min_reduce_on_stream(
 
 
 def uint16_min_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint16_min_reduce_on_stream(nvshmem_team_t team, uint16_t *dest,
     const uint16_t *src, size_t nreduce, cudaStream_t stream)
@@ -15350,11 +14155,7 @@ def uint16_min_reduce_on_stream(
 
 
 def uint32_min_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint32_min_reduce_on_stream(nvshmem_team_t team, uint32_t *dest,
     const uint32_t *src, size_t nreduce, cudaStream_t stream)
@@ -15372,11 +14173,7 @@ def uint32_min_reduce_on_stream(
 
 
 def uint64_min_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint64_min_reduce_on_stream(nvshmem_team_t team, uint64_t *dest,
     const uint64_t *src, size_t nreduce, cudaStream_t stream)
@@ -15394,11 +14191,7 @@ def uint64_min_reduce_on_stream(
 
 
 def size_min_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_size_min_reduce_on_stream(nvshmem_team_t team, size_t *dest,
     const size_t *src, size_t nreduce, cudaStream_t stream)
@@ -15414,11 +14207,7 @@ def size_min_reduce_on_stream(
 
 
 def char_min_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_char_min_reduce_on_stream(nvshmem_team_t team, char *dest,
     const char *src, size_t nreduce, cudaStream_t stream)
@@ -15434,11 +14223,7 @@ def char_min_reduce_on_stream(
 
 
 def schar_min_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_schar_min_reduce_on_stream(nvshmem_team_t team,
     signed char *dest, const signed char *src, size_t nreduce,
@@ -15455,11 +14240,7 @@ def schar_min_reduce_on_stream(
 
 
 def short_min_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_short_min_reduce_on_stream(nvshmem_team_t team, short *dest,
     const short *src, size_t nreduce, cudaStream_t stream)
@@ -15475,11 +14256,7 @@ def short_min_reduce_on_stream(
 
 
 def int_min_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int_min_reduce_on_stream(nvshmem_team_t team, int *dest,
     const int *src, size_t nreduce, cudaStream_t stream)
@@ -15495,11 +14272,7 @@ def int_min_reduce_on_stream(
 
 
 def long_min_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_long_min_reduce_on_stream(nvshmem_team_t team, long *dest,
     const long *src, size_t nreduce, cudaStream_t stream)
@@ -15515,11 +14288,7 @@ def long_min_reduce_on_stream(
 
 
 def longlong_min_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_longlong_min_reduce_on_stream(nvshmem_team_t team,
     long long *dest, const long long *src, size_t nreduce, cudaStream_t stream)
@@ -15537,11 +14306,7 @@ def longlong_min_reduce_on_stream(
 
 
 def bfloat16_min_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[NvBfloat16],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[NvBfloat16], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_bfloat16_min_reduce_on_stream(nvshmem_team_t team,
     __nv_bfloat16 *dest, const __nv_bfloat16 *src, size_t nreduce,
@@ -15560,11 +14325,7 @@ def bfloat16_min_reduce_on_stream(
 
 
 def half_min_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[Half],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[Half], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_half_min_reduce_on_stream(nvshmem_team_t team, half *dest,
     const half *src, size_t nreduce, cudaStream_t stream)
@@ -15580,11 +14341,7 @@ def half_min_reduce_on_stream(
 
 
 def float_min_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[float],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_float_min_reduce_on_stream(nvshmem_team_t team, float *dest,
     const float *src, size_t nreduce, cudaStream_t stream)
@@ -15600,11 +14357,7 @@ def float_min_reduce_on_stream(
 
 
 def double_min_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[float],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_double_min_reduce_on_stream(nvshmem_team_t team, double *dest,
     const double *src, size_t nreduce, cudaStream_t stream)
@@ -15622,11 +14375,7 @@ def double_min_reduce_on_stream(
 
 
 def uchar_sum_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uchar_sum_reduce_on_stream(nvshmem_team_t team,
     unsigned char *dest, const unsigned char *src, size_t nreduce,
@@ -15643,11 +14392,7 @@ def uchar_sum_reduce_on_stream(
 
 
 def ushort_sum_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ushort_sum_reduce_on_stream(nvshmem_team_t team,
     unsigned short *dest, const unsigned short *src, size_t nreduce,
@@ -15666,11 +14411,7 @@ def ushort_sum_reduce_on_stream(
 
 
 def uint_sum_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint_sum_reduce_on_stream(nvshmem_team_t team,
     unsigned int *dest, const unsigned int *src, size_t nreduce,
@@ -15687,11 +14428,7 @@ def uint_sum_reduce_on_stream(
 
 
 def ulong_sum_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulong_sum_reduce_on_stream(nvshmem_team_t team,
     unsigned long *dest, const unsigned long *src, size_t nreduce,
@@ -15708,11 +14445,7 @@ def ulong_sum_reduce_on_stream(
 
 
 def ulonglong_sum_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulonglong_sum_reduce_on_stream(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce,
@@ -15731,11 +14464,7 @@ def ulonglong_sum_reduce_on_stream(
 
 
 def int8_sum_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int8_sum_reduce_on_stream(nvshmem_team_t team, int8_t *dest,
     const int8_t *src, size_t nreduce, cudaStream_t stream)
@@ -15751,11 +14480,7 @@ def int8_sum_reduce_on_stream(
 
 
 def int16_sum_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int16_sum_reduce_on_stream(nvshmem_team_t team, int16_t *dest,
     const int16_t *src, size_t nreduce, cudaStream_t stream)
@@ -15771,11 +14496,7 @@ def int16_sum_reduce_on_stream(
 
 
 def int32_sum_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int32_sum_reduce_on_stream(nvshmem_team_t team, int32_t *dest,
     const int32_t *src, size_t nreduce, cudaStream_t stream)
@@ -15791,11 +14512,7 @@ def int32_sum_reduce_on_stream(
 
 
 def int64_sum_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int64_sum_reduce_on_stream(nvshmem_team_t team, int64_t *dest,
     const int64_t *src, size_t nreduce, cudaStream_t stream)
@@ -15811,11 +14528,7 @@ def int64_sum_reduce_on_stream(
 
 
 def uint8_sum_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint8_sum_reduce_on_stream(nvshmem_team_t team, uint8_t *dest,
     const uint8_t *src, size_t nreduce, cudaStream_t stream)
@@ -15831,11 +14544,7 @@ def uint8_sum_reduce_on_stream(
 
 
 def uint16_sum_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint16_sum_reduce_on_stream(nvshmem_team_t team, uint16_t *dest,
     const uint16_t *src, size_t nreduce, cudaStream_t stream)
@@ -15853,11 +14562,7 @@ def uint16_sum_reduce_on_stream(
 
 
 def uint32_sum_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint32_sum_reduce_on_stream(nvshmem_team_t team, uint32_t *dest,
     const uint32_t *src, size_t nreduce, cudaStream_t stream)
@@ -15875,11 +14580,7 @@ def uint32_sum_reduce_on_stream(
 
 
 def uint64_sum_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint64_sum_reduce_on_stream(nvshmem_team_t team, uint64_t *dest,
     const uint64_t *src, size_t nreduce, cudaStream_t stream)
@@ -15897,11 +14598,7 @@ def uint64_sum_reduce_on_stream(
 
 
 def size_sum_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_size_sum_reduce_on_stream(nvshmem_team_t team, size_t *dest,
     const size_t *src, size_t nreduce, cudaStream_t stream)
@@ -15917,11 +14614,7 @@ def size_sum_reduce_on_stream(
 
 
 def char_sum_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_char_sum_reduce_on_stream(nvshmem_team_t team, char *dest,
     const char *src, size_t nreduce, cudaStream_t stream)
@@ -15937,11 +14630,7 @@ def char_sum_reduce_on_stream(
 
 
 def schar_sum_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_schar_sum_reduce_on_stream(nvshmem_team_t team,
     signed char *dest, const signed char *src, size_t nreduce,
@@ -15958,11 +14647,7 @@ def schar_sum_reduce_on_stream(
 
 
 def short_sum_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_short_sum_reduce_on_stream(nvshmem_team_t team, short *dest,
     const short *src, size_t nreduce, cudaStream_t stream)
@@ -15978,11 +14663,7 @@ def short_sum_reduce_on_stream(
 
 
 def int_sum_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int_sum_reduce_on_stream(nvshmem_team_t team, int *dest,
     const int *src, size_t nreduce, cudaStream_t stream)
@@ -15998,11 +14679,7 @@ def int_sum_reduce_on_stream(
 
 
 def long_sum_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_long_sum_reduce_on_stream(nvshmem_team_t team, long *dest,
     const long *src, size_t nreduce, cudaStream_t stream)
@@ -16018,11 +14695,7 @@ def long_sum_reduce_on_stream(
 
 
 def longlong_sum_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_longlong_sum_reduce_on_stream(nvshmem_team_t team,
     long long *dest, const long long *src, size_t nreduce, cudaStream_t stream)
@@ -16040,11 +14713,7 @@ def longlong_sum_reduce_on_stream(
 
 
 def bfloat16_sum_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[NvBfloat16],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[NvBfloat16], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_bfloat16_sum_reduce_on_stream(nvshmem_team_t team,
     __nv_bfloat16 *dest, const __nv_bfloat16 *src, size_t nreduce,
@@ -16063,11 +14732,7 @@ def bfloat16_sum_reduce_on_stream(
 
 
 def half_sum_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[Half],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[Half], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_half_sum_reduce_on_stream(nvshmem_team_t team, half *dest,
     const half *src, size_t nreduce, cudaStream_t stream)
@@ -16083,11 +14748,7 @@ def half_sum_reduce_on_stream(
 
 
 def float_sum_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[float],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_float_sum_reduce_on_stream(nvshmem_team_t team, float *dest,
     const float *src, size_t nreduce, cudaStream_t stream)
@@ -16103,11 +14764,7 @@ def float_sum_reduce_on_stream(
 
 
 def double_sum_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[float],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_double_sum_reduce_on_stream(nvshmem_team_t team, double *dest,
     const double *src, size_t nreduce, cudaStream_t stream)
@@ -16125,11 +14782,7 @@ def double_sum_reduce_on_stream(
 
 
 def uchar_prod_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uchar_prod_reduce_on_stream(nvshmem_team_t team,
     unsigned char *dest, const unsigned char *src, size_t nreduce,
@@ -16148,11 +14801,7 @@ def uchar_prod_reduce_on_stream(
 
 
 def ushort_prod_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ushort_prod_reduce_on_stream(nvshmem_team_t team,
     unsigned short *dest, const unsigned short *src, size_t nreduce,
@@ -16171,11 +14820,7 @@ def ushort_prod_reduce_on_stream(
 
 
 def uint_prod_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint_prod_reduce_on_stream(nvshmem_team_t team,
     unsigned int *dest, const unsigned int *src, size_t nreduce,
@@ -16192,11 +14837,7 @@ def uint_prod_reduce_on_stream(
 
 
 def ulong_prod_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulong_prod_reduce_on_stream(nvshmem_team_t team,
     unsigned long *dest, const unsigned long *src, size_t nreduce,
@@ -16215,11 +14856,7 @@ def ulong_prod_reduce_on_stream(
 
 
 def ulonglong_prod_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulonglong_prod_reduce_on_stream(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce,
@@ -16238,11 +14875,7 @@ def ulonglong_prod_reduce_on_stream(
 
 
 def int8_prod_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int8_prod_reduce_on_stream(nvshmem_team_t team, int8_t *dest,
     const int8_t *src, size_t nreduce, cudaStream_t stream)
@@ -16258,11 +14891,7 @@ def int8_prod_reduce_on_stream(
 
 
 def int16_prod_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int16_prod_reduce_on_stream(nvshmem_team_t team, int16_t *dest,
     const int16_t *src, size_t nreduce, cudaStream_t stream)
@@ -16280,11 +14909,7 @@ def int16_prod_reduce_on_stream(
 
 
 def int32_prod_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int32_prod_reduce_on_stream(nvshmem_team_t team, int32_t *dest,
     const int32_t *src, size_t nreduce, cudaStream_t stream)
@@ -16302,11 +14927,7 @@ def int32_prod_reduce_on_stream(
 
 
 def int64_prod_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int64_prod_reduce_on_stream(nvshmem_team_t team, int64_t *dest,
     const int64_t *src, size_t nreduce, cudaStream_t stream)
@@ -16324,11 +14945,7 @@ def int64_prod_reduce_on_stream(
 
 
 def uint8_prod_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint8_prod_reduce_on_stream(nvshmem_team_t team, uint8_t *dest,
     const uint8_t *src, size_t nreduce, cudaStream_t stream)
@@ -16346,11 +14963,7 @@ def uint8_prod_reduce_on_stream(
 
 
 def uint16_prod_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint16_prod_reduce_on_stream(nvshmem_team_t team,
     uint16_t *dest, const uint16_t *src, size_t nreduce, cudaStream_t stream)
@@ -16368,11 +14981,7 @@ def uint16_prod_reduce_on_stream(
 
 
 def uint32_prod_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint32_prod_reduce_on_stream(nvshmem_team_t team,
     uint32_t *dest, const uint32_t *src, size_t nreduce, cudaStream_t stream)
@@ -16390,11 +14999,7 @@ def uint32_prod_reduce_on_stream(
 
 
 def uint64_prod_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint64_prod_reduce_on_stream(nvshmem_team_t team,
     uint64_t *dest, const uint64_t *src, size_t nreduce, cudaStream_t stream)
@@ -16412,11 +15017,7 @@ def uint64_prod_reduce_on_stream(
 
 
 def size_prod_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_size_prod_reduce_on_stream(nvshmem_team_t team, size_t *dest,
     const size_t *src, size_t nreduce, cudaStream_t stream)
@@ -16432,11 +15033,7 @@ def size_prod_reduce_on_stream(
 
 
 def char_prod_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_char_prod_reduce_on_stream(nvshmem_team_t team, char *dest,
     const char *src, size_t nreduce, cudaStream_t stream)
@@ -16452,11 +15049,7 @@ def char_prod_reduce_on_stream(
 
 
 def schar_prod_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_schar_prod_reduce_on_stream(nvshmem_team_t team,
     signed char *dest, const signed char *src, size_t nreduce,
@@ -16475,11 +15068,7 @@ def schar_prod_reduce_on_stream(
 
 
 def short_prod_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_short_prod_reduce_on_stream(nvshmem_team_t team, short *dest,
     const short *src, size_t nreduce, cudaStream_t stream)
@@ -16497,11 +15086,7 @@ def short_prod_reduce_on_stream(
 
 
 def int_prod_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int_prod_reduce_on_stream(nvshmem_team_t team, int *dest,
     const int *src, size_t nreduce, cudaStream_t stream)
@@ -16517,11 +15102,7 @@ def int_prod_reduce_on_stream(
 
 
 def long_prod_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_long_prod_reduce_on_stream(nvshmem_team_t team, long *dest,
     const long *src, size_t nreduce, cudaStream_t stream)
@@ -16537,11 +15118,7 @@ def long_prod_reduce_on_stream(
 
 
 def longlong_prod_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_longlong_prod_reduce_on_stream(nvshmem_team_t team,
     long long *dest, const long long *src, size_t nreduce, cudaStream_t stream)
@@ -16559,11 +15136,7 @@ def longlong_prod_reduce_on_stream(
 
 
 def bfloat16_prod_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[NvBfloat16],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[NvBfloat16], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_bfloat16_prod_reduce_on_stream(nvshmem_team_t team,
     __nv_bfloat16 *dest, const __nv_bfloat16 *src, size_t nreduce,
@@ -16582,11 +15155,7 @@ def bfloat16_prod_reduce_on_stream(
 
 
 def half_prod_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[Half],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[Half], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_half_prod_reduce_on_stream(nvshmem_team_t team, half *dest,
     const half *src, size_t nreduce, cudaStream_t stream)
@@ -16602,11 +15171,7 @@ def half_prod_reduce_on_stream(
 
 
 def float_prod_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[float],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_float_prod_reduce_on_stream(nvshmem_team_t team, float *dest,
     const float *src, size_t nreduce, cudaStream_t stream)
@@ -16624,11 +15189,7 @@ def float_prod_reduce_on_stream(
 
 
 def double_prod_reduce_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[float],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_double_prod_reduce_on_stream(nvshmem_team_t team, double *dest,
     const double *src, size_t nreduce, cudaStream_t stream)
@@ -16646,11 +15207,7 @@ def double_prod_reduce_on_stream(
 
 
 def uchar_and_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uchar_and_reducescatter_on_stream(nvshmem_team_t team,
     unsigned char *dest, const unsigned char *src, size_t nreduce,
@@ -16669,11 +15226,7 @@ def uchar_and_reducescatter_on_stream(
 
 
 def ushort_and_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ushort_and_reducescatter_on_stream(nvshmem_team_t team,
     unsigned short *dest, const unsigned short *src, size_t nreduce,
@@ -16692,11 +15245,7 @@ def ushort_and_reducescatter_on_stream(
 
 
 def uint_and_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint_and_reducescatter_on_stream(nvshmem_team_t team,
     unsigned int *dest, const unsigned int *src, size_t nreduce,
@@ -16715,11 +15264,7 @@ def uint_and_reducescatter_on_stream(
 
 
 def ulong_and_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulong_and_reducescatter_on_stream(nvshmem_team_t team,
     unsigned long *dest, const unsigned long *src, size_t nreduce,
@@ -16738,11 +15283,7 @@ def ulong_and_reducescatter_on_stream(
 
 
 def ulonglong_and_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulonglong_and_reducescatter_on_stream(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce,
@@ -16761,11 +15302,7 @@ def ulonglong_and_reducescatter_on_stream(
 
 
 def int8_and_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int8_and_reducescatter_on_stream(nvshmem_team_t team,
     int8_t *dest, const int8_t *src, size_t nreduce, cudaStream_t stream)
@@ -16783,11 +15320,7 @@ def int8_and_reducescatter_on_stream(
 
 
 def int16_and_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int16_and_reducescatter_on_stream(nvshmem_team_t team,
     int16_t *dest, const int16_t *src, size_t nreduce, cudaStream_t stream)
@@ -16805,11 +15338,7 @@ def int16_and_reducescatter_on_stream(
 
 
 def int32_and_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int32_and_reducescatter_on_stream(nvshmem_team_t team,
     int32_t *dest, const int32_t *src, size_t nreduce, cudaStream_t stream)
@@ -16827,11 +15356,7 @@ def int32_and_reducescatter_on_stream(
 
 
 def int64_and_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int64_and_reducescatter_on_stream(nvshmem_team_t team,
     int64_t *dest, const int64_t *src, size_t nreduce, cudaStream_t stream)
@@ -16849,11 +15374,7 @@ def int64_and_reducescatter_on_stream(
 
 
 def uint8_and_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint8_and_reducescatter_on_stream(nvshmem_team_t team,
     uint8_t *dest, const uint8_t *src, size_t nreduce, cudaStream_t stream)
@@ -16871,11 +15392,7 @@ def uint8_and_reducescatter_on_stream(
 
 
 def uint16_and_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint16_and_reducescatter_on_stream(nvshmem_team_t team,
     uint16_t *dest, const uint16_t *src, size_t nreduce, cudaStream_t stream)
@@ -16893,11 +15410,7 @@ def uint16_and_reducescatter_on_stream(
 
 
 def uint32_and_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint32_and_reducescatter_on_stream(nvshmem_team_t team,
     uint32_t *dest, const uint32_t *src, size_t nreduce, cudaStream_t stream)
@@ -16915,11 +15428,7 @@ def uint32_and_reducescatter_on_stream(
 
 
 def uint64_and_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint64_and_reducescatter_on_stream(nvshmem_team_t team,
     uint64_t *dest, const uint64_t *src, size_t nreduce, cudaStream_t stream)
@@ -16937,11 +15446,7 @@ def uint64_and_reducescatter_on_stream(
 
 
 def size_and_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_size_and_reducescatter_on_stream(nvshmem_team_t team,
     size_t *dest, const size_t *src, size_t nreduce, cudaStream_t stream)
@@ -16959,11 +15464,7 @@ def size_and_reducescatter_on_stream(
 
 
 def uchar_or_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uchar_or_reducescatter_on_stream(nvshmem_team_t team,
     unsigned char *dest, const unsigned char *src, size_t nreduce,
@@ -16982,11 +15483,7 @@ def uchar_or_reducescatter_on_stream(
 
 
 def ushort_or_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ushort_or_reducescatter_on_stream(nvshmem_team_t team,
     unsigned short *dest, const unsigned short *src, size_t nreduce,
@@ -17005,11 +15502,7 @@ def ushort_or_reducescatter_on_stream(
 
 
 def uint_or_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint_or_reducescatter_on_stream(nvshmem_team_t team,
     unsigned int *dest, const unsigned int *src, size_t nreduce,
@@ -17028,11 +15521,7 @@ def uint_or_reducescatter_on_stream(
 
 
 def ulong_or_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulong_or_reducescatter_on_stream(nvshmem_team_t team,
     unsigned long *dest, const unsigned long *src, size_t nreduce,
@@ -17051,11 +15540,7 @@ def ulong_or_reducescatter_on_stream(
 
 
 def ulonglong_or_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulonglong_or_reducescatter_on_stream(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce,
@@ -17074,11 +15559,7 @@ def ulonglong_or_reducescatter_on_stream(
 
 
 def int8_or_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int8_or_reducescatter_on_stream(nvshmem_team_t team,
     int8_t *dest, const int8_t *src, size_t nreduce, cudaStream_t stream)
@@ -17096,11 +15577,7 @@ def int8_or_reducescatter_on_stream(
 
 
 def int16_or_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int16_or_reducescatter_on_stream(nvshmem_team_t team,
     int16_t *dest, const int16_t *src, size_t nreduce, cudaStream_t stream)
@@ -17118,11 +15595,7 @@ def int16_or_reducescatter_on_stream(
 
 
 def int32_or_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int32_or_reducescatter_on_stream(nvshmem_team_t team,
     int32_t *dest, const int32_t *src, size_t nreduce, cudaStream_t stream)
@@ -17140,11 +15613,7 @@ def int32_or_reducescatter_on_stream(
 
 
 def int64_or_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int64_or_reducescatter_on_stream(nvshmem_team_t team,
     int64_t *dest, const int64_t *src, size_t nreduce, cudaStream_t stream)
@@ -17162,11 +15631,7 @@ def int64_or_reducescatter_on_stream(
 
 
 def uint8_or_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint8_or_reducescatter_on_stream(nvshmem_team_t team,
     uint8_t *dest, const uint8_t *src, size_t nreduce, cudaStream_t stream)
@@ -17184,11 +15649,7 @@ def uint8_or_reducescatter_on_stream(
 
 
 def uint16_or_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint16_or_reducescatter_on_stream(nvshmem_team_t team,
     uint16_t *dest, const uint16_t *src, size_t nreduce, cudaStream_t stream)
@@ -17206,11 +15667,7 @@ def uint16_or_reducescatter_on_stream(
 
 
 def uint32_or_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint32_or_reducescatter_on_stream(nvshmem_team_t team,
     uint32_t *dest, const uint32_t *src, size_t nreduce, cudaStream_t stream)
@@ -17228,11 +15685,7 @@ def uint32_or_reducescatter_on_stream(
 
 
 def uint64_or_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint64_or_reducescatter_on_stream(nvshmem_team_t team,
     uint64_t *dest, const uint64_t *src, size_t nreduce, cudaStream_t stream)
@@ -17250,11 +15703,7 @@ def uint64_or_reducescatter_on_stream(
 
 
 def size_or_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_size_or_reducescatter_on_stream(nvshmem_team_t team,
     size_t *dest, const size_t *src, size_t nreduce, cudaStream_t stream)
@@ -17272,11 +15721,7 @@ def size_or_reducescatter_on_stream(
 
 
 def uchar_xor_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uchar_xor_reducescatter_on_stream(nvshmem_team_t team,
     unsigned char *dest, const unsigned char *src, size_t nreduce,
@@ -17295,11 +15740,7 @@ def uchar_xor_reducescatter_on_stream(
 
 
 def ushort_xor_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ushort_xor_reducescatter_on_stream(nvshmem_team_t team,
     unsigned short *dest, const unsigned short *src, size_t nreduce,
@@ -17318,11 +15759,7 @@ def ushort_xor_reducescatter_on_stream(
 
 
 def uint_xor_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint_xor_reducescatter_on_stream(nvshmem_team_t team,
     unsigned int *dest, const unsigned int *src, size_t nreduce,
@@ -17341,11 +15778,7 @@ def uint_xor_reducescatter_on_stream(
 
 
 def ulong_xor_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulong_xor_reducescatter_on_stream(nvshmem_team_t team,
     unsigned long *dest, const unsigned long *src, size_t nreduce,
@@ -17364,11 +15797,7 @@ def ulong_xor_reducescatter_on_stream(
 
 
 def ulonglong_xor_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulonglong_xor_reducescatter_on_stream(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce,
@@ -17387,11 +15816,7 @@ def ulonglong_xor_reducescatter_on_stream(
 
 
 def int8_xor_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int8_xor_reducescatter_on_stream(nvshmem_team_t team,
     int8_t *dest, const int8_t *src, size_t nreduce, cudaStream_t stream)
@@ -17409,11 +15834,7 @@ def int8_xor_reducescatter_on_stream(
 
 
 def int16_xor_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int16_xor_reducescatter_on_stream(nvshmem_team_t team,
     int16_t *dest, const int16_t *src, size_t nreduce, cudaStream_t stream)
@@ -17431,11 +15852,7 @@ def int16_xor_reducescatter_on_stream(
 
 
 def int32_xor_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int32_xor_reducescatter_on_stream(nvshmem_team_t team,
     int32_t *dest, const int32_t *src, size_t nreduce, cudaStream_t stream)
@@ -17453,11 +15870,7 @@ def int32_xor_reducescatter_on_stream(
 
 
 def int64_xor_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int64_xor_reducescatter_on_stream(nvshmem_team_t team,
     int64_t *dest, const int64_t *src, size_t nreduce, cudaStream_t stream)
@@ -17475,11 +15888,7 @@ def int64_xor_reducescatter_on_stream(
 
 
 def uint8_xor_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint8_xor_reducescatter_on_stream(nvshmem_team_t team,
     uint8_t *dest, const uint8_t *src, size_t nreduce, cudaStream_t stream)
@@ -17497,11 +15906,7 @@ def uint8_xor_reducescatter_on_stream(
 
 
 def uint16_xor_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint16_xor_reducescatter_on_stream(nvshmem_team_t team,
     uint16_t *dest, const uint16_t *src, size_t nreduce, cudaStream_t stream)
@@ -17519,11 +15924,7 @@ def uint16_xor_reducescatter_on_stream(
 
 
 def uint32_xor_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint32_xor_reducescatter_on_stream(nvshmem_team_t team,
     uint32_t *dest, const uint32_t *src, size_t nreduce, cudaStream_t stream)
@@ -17541,11 +15942,7 @@ def uint32_xor_reducescatter_on_stream(
 
 
 def uint64_xor_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint64_xor_reducescatter_on_stream(nvshmem_team_t team,
     uint64_t *dest, const uint64_t *src, size_t nreduce, cudaStream_t stream)
@@ -17563,11 +15960,7 @@ def uint64_xor_reducescatter_on_stream(
 
 
 def size_xor_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_size_xor_reducescatter_on_stream(nvshmem_team_t team,
     size_t *dest, const size_t *src, size_t nreduce, cudaStream_t stream)
@@ -17585,11 +15978,7 @@ def size_xor_reducescatter_on_stream(
 
 
 def uchar_max_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uchar_max_reducescatter_on_stream(nvshmem_team_t team,
     unsigned char *dest, const unsigned char *src, size_t nreduce,
@@ -17608,11 +15997,7 @@ def uchar_max_reducescatter_on_stream(
 
 
 def ushort_max_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ushort_max_reducescatter_on_stream(nvshmem_team_t team,
     unsigned short *dest, const unsigned short *src, size_t nreduce,
@@ -17631,11 +16016,7 @@ def ushort_max_reducescatter_on_stream(
 
 
 def uint_max_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint_max_reducescatter_on_stream(nvshmem_team_t team,
     unsigned int *dest, const unsigned int *src, size_t nreduce,
@@ -17654,11 +16035,7 @@ def uint_max_reducescatter_on_stream(
 
 
 def ulong_max_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulong_max_reducescatter_on_stream(nvshmem_team_t team,
     unsigned long *dest, const unsigned long *src, size_t nreduce,
@@ -17677,11 +16054,7 @@ def ulong_max_reducescatter_on_stream(
 
 
 def ulonglong_max_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulonglong_max_reducescatter_on_stream(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce,
@@ -17700,11 +16073,7 @@ def ulonglong_max_reducescatter_on_stream(
 
 
 def int8_max_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int8_max_reducescatter_on_stream(nvshmem_team_t team,
     int8_t *dest, const int8_t *src, size_t nreduce, cudaStream_t stream)
@@ -17722,11 +16091,7 @@ def int8_max_reducescatter_on_stream(
 
 
 def int16_max_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int16_max_reducescatter_on_stream(nvshmem_team_t team,
     int16_t *dest, const int16_t *src, size_t nreduce, cudaStream_t stream)
@@ -17744,11 +16109,7 @@ def int16_max_reducescatter_on_stream(
 
 
 def int32_max_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int32_max_reducescatter_on_stream(nvshmem_team_t team,
     int32_t *dest, const int32_t *src, size_t nreduce, cudaStream_t stream)
@@ -17766,11 +16127,7 @@ def int32_max_reducescatter_on_stream(
 
 
 def int64_max_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int64_max_reducescatter_on_stream(nvshmem_team_t team,
     int64_t *dest, const int64_t *src, size_t nreduce, cudaStream_t stream)
@@ -17788,11 +16145,7 @@ def int64_max_reducescatter_on_stream(
 
 
 def uint8_max_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint8_max_reducescatter_on_stream(nvshmem_team_t team,
     uint8_t *dest, const uint8_t *src, size_t nreduce, cudaStream_t stream)
@@ -17810,11 +16163,7 @@ def uint8_max_reducescatter_on_stream(
 
 
 def uint16_max_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint16_max_reducescatter_on_stream(nvshmem_team_t team,
     uint16_t *dest, const uint16_t *src, size_t nreduce, cudaStream_t stream)
@@ -17832,11 +16181,7 @@ def uint16_max_reducescatter_on_stream(
 
 
 def uint32_max_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint32_max_reducescatter_on_stream(nvshmem_team_t team,
     uint32_t *dest, const uint32_t *src, size_t nreduce, cudaStream_t stream)
@@ -17854,11 +16199,7 @@ def uint32_max_reducescatter_on_stream(
 
 
 def uint64_max_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint64_max_reducescatter_on_stream(nvshmem_team_t team,
     uint64_t *dest, const uint64_t *src, size_t nreduce, cudaStream_t stream)
@@ -17876,11 +16217,7 @@ def uint64_max_reducescatter_on_stream(
 
 
 def size_max_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_size_max_reducescatter_on_stream(nvshmem_team_t team,
     size_t *dest, const size_t *src, size_t nreduce, cudaStream_t stream)
@@ -17916,11 +16253,7 @@ def char_max_reducescatter_on_stream(
 
 
 def schar_max_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_schar_max_reducescatter_on_stream(nvshmem_team_t team,
     signed char *dest, const signed char *src, size_t nreduce,
@@ -17939,11 +16272,7 @@ def schar_max_reducescatter_on_stream(
 
 
 def short_max_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_short_max_reducescatter_on_stream(nvshmem_team_t team,
     short *dest, const short *src, size_t nreduce, cudaStream_t stream)
@@ -17961,11 +16290,7 @@ def short_max_reducescatter_on_stream(
 
 
 def int_max_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int_max_reducescatter_on_stream(nvshmem_team_t team, int *dest,
     const int *src, size_t nreduce, cudaStream_t stream)
@@ -17983,11 +16308,7 @@ def int_max_reducescatter_on_stream(
 
 
 def long_max_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_long_max_reducescatter_on_stream(nvshmem_team_t team,
     long *dest, const long *src, size_t nreduce, cudaStream_t stream)
@@ -18005,11 +16326,7 @@ def long_max_reducescatter_on_stream(
 
 
 def longlong_max_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_longlong_max_reducescatter_on_stream(nvshmem_team_t team,
     long long *dest, const long long *src, size_t nreduce, cudaStream_t stream)
@@ -18027,11 +16344,7 @@ def longlong_max_reducescatter_on_stream(
 
 
 def bfloat16_max_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[NvBfloat16],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[NvBfloat16], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_bfloat16_max_reducescatter_on_stream(nvshmem_team_t team,
     __nv_bfloat16 *dest, const __nv_bfloat16 *src, size_t nreduce,
@@ -18050,11 +16363,7 @@ def bfloat16_max_reducescatter_on_stream(
 
 
 def half_max_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[Half],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[Half], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_half_max_reducescatter_on_stream(nvshmem_team_t team,
     half *dest, const half *src, size_t nreduce, cudaStream_t stream)
@@ -18072,11 +16381,7 @@ def half_max_reducescatter_on_stream(
 
 
 def float_max_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[float],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_float_max_reducescatter_on_stream(nvshmem_team_t team,
     float *dest, const float *src, size_t nreduce, cudaStream_t stream)
@@ -18094,11 +16399,7 @@ def float_max_reducescatter_on_stream(
 
 
 def double_max_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[float],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_double_max_reducescatter_on_stream(nvshmem_team_t team,
     double *dest, const double *src, size_t nreduce, cudaStream_t stream)
@@ -18116,11 +16417,7 @@ def double_max_reducescatter_on_stream(
 
 
 def uchar_min_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uchar_min_reducescatter_on_stream(nvshmem_team_t team,
     unsigned char *dest, const unsigned char *src, size_t nreduce,
@@ -18139,11 +16436,7 @@ def uchar_min_reducescatter_on_stream(
 
 
 def ushort_min_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ushort_min_reducescatter_on_stream(nvshmem_team_t team,
     unsigned short *dest, const unsigned short *src, size_t nreduce,
@@ -18162,11 +16455,7 @@ def ushort_min_reducescatter_on_stream(
 
 
 def uint_min_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint_min_reducescatter_on_stream(nvshmem_team_t team,
     unsigned int *dest, const unsigned int *src, size_t nreduce,
@@ -18185,11 +16474,7 @@ def uint_min_reducescatter_on_stream(
 
 
 def ulong_min_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulong_min_reducescatter_on_stream(nvshmem_team_t team,
     unsigned long *dest, const unsigned long *src, size_t nreduce,
@@ -18208,11 +16493,7 @@ def ulong_min_reducescatter_on_stream(
 
 
 def ulonglong_min_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulonglong_min_reducescatter_on_stream(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce,
@@ -18231,11 +16512,7 @@ def ulonglong_min_reducescatter_on_stream(
 
 
 def int8_min_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int8_min_reducescatter_on_stream(nvshmem_team_t team,
     int8_t *dest, const int8_t *src, size_t nreduce, cudaStream_t stream)
@@ -18253,11 +16530,7 @@ def int8_min_reducescatter_on_stream(
 
 
 def int16_min_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int16_min_reducescatter_on_stream(nvshmem_team_t team,
     int16_t *dest, const int16_t *src, size_t nreduce, cudaStream_t stream)
@@ -18275,11 +16548,7 @@ def int16_min_reducescatter_on_stream(
 
 
 def int32_min_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int32_min_reducescatter_on_stream(nvshmem_team_t team,
     int32_t *dest, const int32_t *src, size_t nreduce, cudaStream_t stream)
@@ -18297,11 +16566,7 @@ def int32_min_reducescatter_on_stream(
 
 
 def int64_min_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int64_min_reducescatter_on_stream(nvshmem_team_t team,
     int64_t *dest, const int64_t *src, size_t nreduce, cudaStream_t stream)
@@ -18319,11 +16584,7 @@ def int64_min_reducescatter_on_stream(
 
 
 def uint8_min_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint8_min_reducescatter_on_stream(nvshmem_team_t team,
     uint8_t *dest, const uint8_t *src, size_t nreduce, cudaStream_t stream)
@@ -18341,11 +16602,7 @@ def uint8_min_reducescatter_on_stream(
 
 
 def uint16_min_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint16_min_reducescatter_on_stream(nvshmem_team_t team,
     uint16_t *dest, const uint16_t *src, size_t nreduce, cudaStream_t stream)
@@ -18363,11 +16620,7 @@ def uint16_min_reducescatter_on_stream(
 
 
 def uint32_min_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint32_min_reducescatter_on_stream(nvshmem_team_t team,
     uint32_t *dest, const uint32_t *src, size_t nreduce, cudaStream_t stream)
@@ -18385,11 +16638,7 @@ def uint32_min_reducescatter_on_stream(
 
 
 def uint64_min_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint64_min_reducescatter_on_stream(nvshmem_team_t team,
     uint64_t *dest, const uint64_t *src, size_t nreduce, cudaStream_t stream)
@@ -18407,11 +16656,7 @@ def uint64_min_reducescatter_on_stream(
 
 
 def size_min_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_size_min_reducescatter_on_stream(nvshmem_team_t team,
     size_t *dest, const size_t *src, size_t nreduce, cudaStream_t stream)
@@ -18447,11 +16692,7 @@ def char_min_reducescatter_on_stream(
 
 
 def schar_min_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_schar_min_reducescatter_on_stream(nvshmem_team_t team,
     signed char *dest, const signed char *src, size_t nreduce,
@@ -18470,11 +16711,7 @@ def schar_min_reducescatter_on_stream(
 
 
 def short_min_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_short_min_reducescatter_on_stream(nvshmem_team_t team,
     short *dest, const short *src, size_t nreduce, cudaStream_t stream)
@@ -18492,11 +16729,7 @@ def short_min_reducescatter_on_stream(
 
 
 def int_min_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int_min_reducescatter_on_stream(nvshmem_team_t team, int *dest,
     const int *src, size_t nreduce, cudaStream_t stream)
@@ -18514,11 +16747,7 @@ def int_min_reducescatter_on_stream(
 
 
 def long_min_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_long_min_reducescatter_on_stream(nvshmem_team_t team,
     long *dest, const long *src, size_t nreduce, cudaStream_t stream)
@@ -18536,11 +16765,7 @@ def long_min_reducescatter_on_stream(
 
 
 def longlong_min_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_longlong_min_reducescatter_on_stream(nvshmem_team_t team,
     long long *dest, const long long *src, size_t nreduce, cudaStream_t stream)
@@ -18558,11 +16783,7 @@ def longlong_min_reducescatter_on_stream(
 
 
 def bfloat16_min_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[NvBfloat16],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[NvBfloat16], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_bfloat16_min_reducescatter_on_stream(nvshmem_team_t team,
     __nv_bfloat16 *dest, const __nv_bfloat16 *src, size_t nreduce,
@@ -18581,11 +16802,7 @@ def bfloat16_min_reducescatter_on_stream(
 
 
 def half_min_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[Half],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[Half], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_half_min_reducescatter_on_stream(nvshmem_team_t team,
     half *dest, const half *src, size_t nreduce, cudaStream_t stream)
@@ -18603,11 +16820,7 @@ def half_min_reducescatter_on_stream(
 
 
 def float_min_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[float],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_float_min_reducescatter_on_stream(nvshmem_team_t team,
     float *dest, const float *src, size_t nreduce, cudaStream_t stream)
@@ -18625,11 +16838,7 @@ def float_min_reducescatter_on_stream(
 
 
 def double_min_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[float],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_double_min_reducescatter_on_stream(nvshmem_team_t team,
     double *dest, const double *src, size_t nreduce, cudaStream_t stream)
@@ -18647,11 +16856,7 @@ def double_min_reducescatter_on_stream(
 
 
 def uchar_sum_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uchar_sum_reducescatter_on_stream(nvshmem_team_t team,
     unsigned char *dest, const unsigned char *src, size_t nreduce,
@@ -18670,11 +16875,7 @@ def uchar_sum_reducescatter_on_stream(
 
 
 def ushort_sum_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ushort_sum_reducescatter_on_stream(nvshmem_team_t team,
     unsigned short *dest, const unsigned short *src, size_t nreduce,
@@ -18693,11 +16894,7 @@ def ushort_sum_reducescatter_on_stream(
 
 
 def uint_sum_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint_sum_reducescatter_on_stream(nvshmem_team_t team,
     unsigned int *dest, const unsigned int *src, size_t nreduce,
@@ -18716,11 +16913,7 @@ def uint_sum_reducescatter_on_stream(
 
 
 def ulong_sum_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulong_sum_reducescatter_on_stream(nvshmem_team_t team,
     unsigned long *dest, const unsigned long *src, size_t nreduce,
@@ -18739,11 +16932,7 @@ def ulong_sum_reducescatter_on_stream(
 
 
 def ulonglong_sum_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulonglong_sum_reducescatter_on_stream(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce,
@@ -18762,11 +16951,7 @@ def ulonglong_sum_reducescatter_on_stream(
 
 
 def int8_sum_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int8_sum_reducescatter_on_stream(nvshmem_team_t team,
     int8_t *dest, const int8_t *src, size_t nreduce, cudaStream_t stream)
@@ -18784,11 +16969,7 @@ def int8_sum_reducescatter_on_stream(
 
 
 def int16_sum_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int16_sum_reducescatter_on_stream(nvshmem_team_t team,
     int16_t *dest, const int16_t *src, size_t nreduce, cudaStream_t stream)
@@ -18806,11 +16987,7 @@ def int16_sum_reducescatter_on_stream(
 
 
 def int32_sum_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int32_sum_reducescatter_on_stream(nvshmem_team_t team,
     int32_t *dest, const int32_t *src, size_t nreduce, cudaStream_t stream)
@@ -18828,11 +17005,7 @@ def int32_sum_reducescatter_on_stream(
 
 
 def int64_sum_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int64_sum_reducescatter_on_stream(nvshmem_team_t team,
     int64_t *dest, const int64_t *src, size_t nreduce, cudaStream_t stream)
@@ -18850,11 +17023,7 @@ def int64_sum_reducescatter_on_stream(
 
 
 def uint8_sum_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint8_sum_reducescatter_on_stream(nvshmem_team_t team,
     uint8_t *dest, const uint8_t *src, size_t nreduce, cudaStream_t stream)
@@ -18872,11 +17041,7 @@ def uint8_sum_reducescatter_on_stream(
 
 
 def uint16_sum_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint16_sum_reducescatter_on_stream(nvshmem_team_t team,
     uint16_t *dest, const uint16_t *src, size_t nreduce, cudaStream_t stream)
@@ -18894,11 +17059,7 @@ def uint16_sum_reducescatter_on_stream(
 
 
 def uint32_sum_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint32_sum_reducescatter_on_stream(nvshmem_team_t team,
     uint32_t *dest, const uint32_t *src, size_t nreduce, cudaStream_t stream)
@@ -18916,11 +17077,7 @@ def uint32_sum_reducescatter_on_stream(
 
 
 def uint64_sum_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint64_sum_reducescatter_on_stream(nvshmem_team_t team,
     uint64_t *dest, const uint64_t *src, size_t nreduce, cudaStream_t stream)
@@ -18938,11 +17095,7 @@ def uint64_sum_reducescatter_on_stream(
 
 
 def size_sum_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_size_sum_reducescatter_on_stream(nvshmem_team_t team,
     size_t *dest, const size_t *src, size_t nreduce, cudaStream_t stream)
@@ -18978,11 +17131,7 @@ def char_sum_reducescatter_on_stream(
 
 
 def schar_sum_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_schar_sum_reducescatter_on_stream(nvshmem_team_t team,
     signed char *dest, const signed char *src, size_t nreduce,
@@ -19001,11 +17150,7 @@ def schar_sum_reducescatter_on_stream(
 
 
 def short_sum_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_short_sum_reducescatter_on_stream(nvshmem_team_t team,
     short *dest, const short *src, size_t nreduce, cudaStream_t stream)
@@ -19023,11 +17168,7 @@ def short_sum_reducescatter_on_stream(
 
 
 def int_sum_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int_sum_reducescatter_on_stream(nvshmem_team_t team, int *dest,
     const int *src, size_t nreduce, cudaStream_t stream)
@@ -19045,11 +17186,7 @@ def int_sum_reducescatter_on_stream(
 
 
 def long_sum_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_long_sum_reducescatter_on_stream(nvshmem_team_t team,
     long *dest, const long *src, size_t nreduce, cudaStream_t stream)
@@ -19067,11 +17204,7 @@ def long_sum_reducescatter_on_stream(
 
 
 def longlong_sum_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_longlong_sum_reducescatter_on_stream(nvshmem_team_t team,
     long long *dest, const long long *src, size_t nreduce, cudaStream_t stream)
@@ -19089,11 +17222,7 @@ def longlong_sum_reducescatter_on_stream(
 
 
 def bfloat16_sum_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[NvBfloat16],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[NvBfloat16], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_bfloat16_sum_reducescatter_on_stream(nvshmem_team_t team,
     __nv_bfloat16 *dest, const __nv_bfloat16 *src, size_t nreduce,
@@ -19112,11 +17241,7 @@ def bfloat16_sum_reducescatter_on_stream(
 
 
 def half_sum_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[Half],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[Half], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_half_sum_reducescatter_on_stream(nvshmem_team_t team,
     half *dest, const half *src, size_t nreduce, cudaStream_t stream)
@@ -19134,11 +17259,7 @@ def half_sum_reducescatter_on_stream(
 
 
 def float_sum_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[float],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_float_sum_reducescatter_on_stream(nvshmem_team_t team,
     float *dest, const float *src, size_t nreduce, cudaStream_t stream)
@@ -19156,11 +17277,7 @@ def float_sum_reducescatter_on_stream(
 
 
 def double_sum_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[float],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_double_sum_reducescatter_on_stream(nvshmem_team_t team,
     double *dest, const double *src, size_t nreduce, cudaStream_t stream)
@@ -19178,11 +17295,7 @@ def double_sum_reducescatter_on_stream(
 
 
 def uchar_prod_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uchar_prod_reducescatter_on_stream(nvshmem_team_t team,
     unsigned char *dest, const unsigned char *src, size_t nreduce,
@@ -19201,11 +17314,7 @@ def uchar_prod_reducescatter_on_stream(
 
 
 def ushort_prod_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ushort_prod_reducescatter_on_stream(nvshmem_team_t team,
     unsigned short *dest, const unsigned short *src, size_t nreduce,
@@ -19224,11 +17333,7 @@ def ushort_prod_reducescatter_on_stream(
 
 
 def uint_prod_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint_prod_reducescatter_on_stream(nvshmem_team_t team,
     unsigned int *dest, const unsigned int *src, size_t nreduce,
@@ -19247,11 +17352,7 @@ def uint_prod_reducescatter_on_stream(
 
 
 def ulong_prod_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulong_prod_reducescatter_on_stream(nvshmem_team_t team,
     unsigned long *dest, const unsigned long *src, size_t nreduce,
@@ -19270,11 +17371,7 @@ def ulong_prod_reducescatter_on_stream(
 
 
 def ulonglong_prod_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_ulonglong_prod_reducescatter_on_stream(nvshmem_team_t team,
     unsigned long long *dest, const unsigned long long *src, size_t nreduce,
@@ -19293,11 +17390,7 @@ def ulonglong_prod_reducescatter_on_stream(
 
 
 def int8_prod_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int8_prod_reducescatter_on_stream(nvshmem_team_t team,
     int8_t *dest, const int8_t *src, size_t nreduce, cudaStream_t stream)
@@ -19315,11 +17408,7 @@ def int8_prod_reducescatter_on_stream(
 
 
 def int16_prod_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int16_prod_reducescatter_on_stream(nvshmem_team_t team,
     int16_t *dest, const int16_t *src, size_t nreduce, cudaStream_t stream)
@@ -19337,11 +17426,7 @@ def int16_prod_reducescatter_on_stream(
 
 
 def int32_prod_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int32_prod_reducescatter_on_stream(nvshmem_team_t team,
     int32_t *dest, const int32_t *src, size_t nreduce, cudaStream_t stream)
@@ -19359,11 +17444,7 @@ def int32_prod_reducescatter_on_stream(
 
 
 def int64_prod_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int64_prod_reducescatter_on_stream(nvshmem_team_t team,
     int64_t *dest, const int64_t *src, size_t nreduce, cudaStream_t stream)
@@ -19381,11 +17462,7 @@ def int64_prod_reducescatter_on_stream(
 
 
 def uint8_prod_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint8_prod_reducescatter_on_stream(nvshmem_team_t team,
     uint8_t *dest, const uint8_t *src, size_t nreduce, cudaStream_t stream)
@@ -19403,11 +17480,7 @@ def uint8_prod_reducescatter_on_stream(
 
 
 def uint16_prod_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint16_prod_reducescatter_on_stream(nvshmem_team_t team,
     uint16_t *dest, const uint16_t *src, size_t nreduce, cudaStream_t stream)
@@ -19425,11 +17498,7 @@ def uint16_prod_reducescatter_on_stream(
 
 
 def uint32_prod_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint32_prod_reducescatter_on_stream(nvshmem_team_t team,
     uint32_t *dest, const uint32_t *src, size_t nreduce, cudaStream_t stream)
@@ -19447,11 +17516,7 @@ def uint32_prod_reducescatter_on_stream(
 
 
 def uint64_prod_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_uint64_prod_reducescatter_on_stream(nvshmem_team_t team,
     uint64_t *dest, const uint64_t *src, size_t nreduce, cudaStream_t stream)
@@ -19469,11 +17534,7 @@ def uint64_prod_reducescatter_on_stream(
 
 
 def size_prod_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_size_prod_reducescatter_on_stream(nvshmem_team_t team,
     size_t *dest, const size_t *src, size_t nreduce, cudaStream_t stream)
@@ -19509,11 +17570,7 @@ def char_prod_reducescatter_on_stream(
 
 
 def schar_prod_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_schar_prod_reducescatter_on_stream(nvshmem_team_t team,
     signed char *dest, const signed char *src, size_t nreduce,
@@ -19532,11 +17589,7 @@ def schar_prod_reducescatter_on_stream(
 
 
 def short_prod_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_short_prod_reducescatter_on_stream(nvshmem_team_t team,
     short *dest, const short *src, size_t nreduce, cudaStream_t stream)
@@ -19554,11 +17607,7 @@ def short_prod_reducescatter_on_stream(
 
 
 def int_prod_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_int_prod_reducescatter_on_stream(nvshmem_team_t team, int *dest,
     const int *src, size_t nreduce, cudaStream_t stream)
@@ -19576,11 +17625,7 @@ def int_prod_reducescatter_on_stream(
 
 
 def long_prod_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_long_prod_reducescatter_on_stream(nvshmem_team_t team,
     long *dest, const long *src, size_t nreduce, cudaStream_t stream)
@@ -19598,11 +17643,7 @@ def long_prod_reducescatter_on_stream(
 
 
 def longlong_prod_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[int],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[int], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_longlong_prod_reducescatter_on_stream(nvshmem_team_t team,
     long long *dest, const long long *src, size_t nreduce, cudaStream_t stream)
@@ -19620,11 +17661,7 @@ def longlong_prod_reducescatter_on_stream(
 
 
 def bfloat16_prod_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[NvBfloat16],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[NvBfloat16], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_bfloat16_prod_reducescatter_on_stream(nvshmem_team_t team,
     __nv_bfloat16 *dest, const __nv_bfloat16 *src, size_t nreduce,
@@ -19643,11 +17680,7 @@ def bfloat16_prod_reducescatter_on_stream(
 
 
 def half_prod_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[Half],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[Half], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_half_prod_reducescatter_on_stream(nvshmem_team_t team,
     half *dest, const half *src, size_t nreduce, cudaStream_t stream)
@@ -19665,11 +17698,7 @@ def half_prod_reducescatter_on_stream(
 
 
 def float_prod_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[float],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_float_prod_reducescatter_on_stream(nvshmem_team_t team,
     float *dest, const float *src, size_t nreduce, cudaStream_t stream)
@@ -19687,11 +17716,7 @@ def float_prod_reducescatter_on_stream(
 
 
 def double_prod_reducescatter_on_stream(
-    team: int,
-    dest: _Pointer,
-    src: _Pointer | _Sequence[float],
-    nreduce: int,
-    stream: _Pointer,
+    team: int, dest: _Pointer, src: _Items[float], nreduce: int, stream: _Pointer
 ) -> None:
     """int nvshmemx_double_prod_reducescatter_on_stream(nvshmem_team_t team,
     double *dest, const double *src, size_t nreduce, cudaStream_t stream)
@@ -19745,7 +17770,7 @@ def hostlib_finalize() -> None:
 
 
 def set_attr_uniqueid_args(
-    myrank: int, nranks: int, uniqueid: _Pointer | _Sequence[UniqueId], attr: _Pointer
+    myrank: int, nranks: int, uniqueid: _Items[UniqueId], attr: _Pointer
 ) -> None:
     """int nvshmemx_set_attr_uniqueid_args(int myrank, int nranks,
     const nvshmemx_uniqueid_t *uniqueid, nvshmemx_init_attr_t *attr)
@@ -20108,11 +18133,7 @@ def ptrdiff_p_on_stream(dest: _Pointer, value: int, pe: int, cstrm: _Pointer) ->
 
 
 def bfloat16_put_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[NvBfloat16],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[NvBfloat16], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_bfloat16_put_on_stream(__nv_bfloat16 *dest,
     const __nv_bfloat16 *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -20126,11 +18147,7 @@ def bfloat16_put_on_stream(
 
 
 def half_put_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[Half],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[Half], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_half_put_on_stream(half *dest, const half *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -20144,11 +18161,7 @@ def half_put_on_stream(
 
 
 def float_put_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[float],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[float], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_float_put_on_stream(float *dest, const float *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -20162,11 +18175,7 @@ def float_put_on_stream(
 
 
 def double_put_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[float],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[float], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_double_put_on_stream(double *dest, const double *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -20180,11 +18189,7 @@ def double_put_on_stream(
 
 
 def char_put_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_char_put_on_stream(char *dest, const char *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -20198,11 +18203,7 @@ def char_put_on_stream(
 
 
 def short_put_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_short_put_on_stream(short *dest, const short *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -20216,11 +18217,7 @@ def short_put_on_stream(
 
 
 def schar_put_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_schar_put_on_stream(signed char *dest,
     const signed char *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -20234,11 +18231,7 @@ def schar_put_on_stream(
 
 
 def int_put_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_int_put_on_stream(int *dest, const int *source, size_t nelems,
     int pe, cudaStream_t cstrm)
@@ -20252,11 +18245,7 @@ def int_put_on_stream(
 
 
 def long_put_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_long_put_on_stream(long *dest, const long *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -20270,11 +18259,7 @@ def long_put_on_stream(
 
 
 def longlong_put_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_longlong_put_on_stream(long long *dest,
     const long long *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -20288,11 +18273,7 @@ def longlong_put_on_stream(
 
 
 def uchar_put_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_uchar_put_on_stream(unsigned char *dest,
     const unsigned char *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -20306,11 +18287,7 @@ def uchar_put_on_stream(
 
 
 def ushort_put_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_ushort_put_on_stream(unsigned short *dest,
     const unsigned short *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -20324,11 +18301,7 @@ def ushort_put_on_stream(
 
 
 def uint_put_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_uint_put_on_stream(unsigned int *dest,
     const unsigned int *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -20342,11 +18315,7 @@ def uint_put_on_stream(
 
 
 def ulong_put_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_ulong_put_on_stream(unsigned long *dest,
     const unsigned long *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -20360,11 +18329,7 @@ def ulong_put_on_stream(
 
 
 def ulonglong_put_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_ulonglong_put_on_stream(unsigned long long *dest,
     const unsigned long long *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -20378,11 +18343,7 @@ def ulonglong_put_on_stream(
 
 
 def int8_put_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_int8_put_on_stream(int8_t *dest, const int8_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -20396,11 +18357,7 @@ def int8_put_on_stream(
 
 
 def int16_put_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_int16_put_on_stream(int16_t *dest, const int16_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -20414,11 +18371,7 @@ def int16_put_on_stream(
 
 
 def int32_put_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_int32_put_on_stream(int32_t *dest, const int32_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -20432,11 +18385,7 @@ def int32_put_on_stream(
 
 
 def int64_put_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_int64_put_on_stream(int64_t *dest, const int64_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -20450,11 +18399,7 @@ def int64_put_on_stream(
 
 
 def uint8_put_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_uint8_put_on_stream(uint8_t *dest, const uint8_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -20468,11 +18413,7 @@ def uint8_put_on_stream(
 
 
 def uint16_put_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_uint16_put_on_stream(uint16_t *dest, const uint16_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -20486,11 +18427,7 @@ def uint16_put_on_stream(
 
 
 def uint32_put_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_uint32_put_on_stream(uint32_t *dest, const uint32_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -20504,11 +18441,7 @@ def uint32_put_on_stream(
 
 
 def uint64_put_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_uint64_put_on_stream(uint64_t *dest, const uint64_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -20522,11 +18455,7 @@ def uint64_put_on_stream(
 
 
 def size_put_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_size_put_on_stream(size_t *dest, const size_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -20540,11 +18469,7 @@ def size_put_on_stream(
 
 
 def ptrdiff_put_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_ptrdiff_put_on_stream(ptrdiff_t *dest, const ptrdiff_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -20643,7 +18568,7 @@ def putmem_on_stream(
 
 def bfloat16_put_signal_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[NvBfloat16],
+    source: _Items[NvBfloat16],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -20670,7 +18595,7 @@ def bfloat16_put_signal_on_stream(
 
 def half_put_signal_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[Half],
+    source: _Items[Half],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -20697,7 +18622,7 @@ def half_put_signal_on_stream(
 
 def float_put_signal_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[float],
+    source: _Items[float],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -20724,7 +18649,7 @@ def float_put_signal_on_stream(
 
 def double_put_signal_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[float],
+    source: _Items[float],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -20751,7 +18676,7 @@ def double_put_signal_on_stream(
 
 def char_put_signal_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -20778,7 +18703,7 @@ def char_put_signal_on_stream(
 
 def short_put_signal_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -20805,7 +18730,7 @@ def short_put_signal_on_stream(
 
 def schar_put_signal_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -20832,7 +18757,7 @@ def schar_put_signal_on_stream(
 
 def int_put_signal_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -20859,7 +18784,7 @@ def int_put_signal_on_stream(
 
 def long_put_signal_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -20886,7 +18811,7 @@ def long_put_signal_on_stream(
 
 def longlong_put_signal_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -20913,7 +18838,7 @@ def longlong_put_signal_on_stream(
 
 def uchar_put_signal_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -20940,7 +18865,7 @@ def uchar_put_signal_on_stream(
 
 def ushort_put_signal_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -20967,7 +18892,7 @@ def ushort_put_signal_on_stream(
 
 def uint_put_signal_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -20994,7 +18919,7 @@ def uint_put_signal_on_stream(
 
 def ulong_put_signal_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21021,7 +18946,7 @@ def ulong_put_signal_on_stream(
 
 def ulonglong_put_signal_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21048,7 +18973,7 @@ def ulonglong_put_signal_on_stream(
 
 def int8_put_signal_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21075,7 +19000,7 @@ def int8_put_signal_on_stream(
 
 def int16_put_signal_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21102,7 +19027,7 @@ def int16_put_signal_on_stream(
 
 def int32_put_signal_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21129,7 +19054,7 @@ def int32_put_signal_on_stream(
 
 def int64_put_signal_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21156,7 +19081,7 @@ def int64_put_signal_on_stream(
 
 def uint8_put_signal_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21183,7 +19108,7 @@ def uint8_put_signal_on_stream(
 
 def uint16_put_signal_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21210,7 +19135,7 @@ def uint16_put_signal_on_stream(
 
 def uint32_put_signal_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21237,7 +19162,7 @@ def uint32_put_signal_on_stream(
 
 def uint64_put_signal_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21264,7 +19189,7 @@ def uint64_put_signal_on_stream(
 
 def size_put_signal_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21291,7 +19216,7 @@ def size_put_signal_on_stream(
 
 def ptrdiff_put_signal_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21480,7 +19405,7 @@ def putmem_signal_on_stream(
 
 def bfloat16_put_signal_nbi_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[NvBfloat16],
+    source: _Items[NvBfloat16],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21507,7 +19432,7 @@ def bfloat16_put_signal_nbi_on_stream(
 
 def half_put_signal_nbi_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[Half],
+    source: _Items[Half],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21534,7 +19459,7 @@ def half_put_signal_nbi_on_stream(
 
 def float_put_signal_nbi_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[float],
+    source: _Items[float],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21561,7 +19486,7 @@ def float_put_signal_nbi_on_stream(
 
 def double_put_signal_nbi_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[float],
+    source: _Items[float],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21588,7 +19513,7 @@ def double_put_signal_nbi_on_stream(
 
 def char_put_signal_nbi_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21615,7 +19540,7 @@ def char_put_signal_nbi_on_stream(
 
 def short_put_signal_nbi_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21642,7 +19567,7 @@ def short_put_signal_nbi_on_stream(
 
 def schar_put_signal_nbi_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21669,7 +19594,7 @@ def schar_put_signal_nbi_on_stream(
 
 def int_put_signal_nbi_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21696,7 +19621,7 @@ def int_put_signal_nbi_on_stream(
 
 def long_put_signal_nbi_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21723,7 +19648,7 @@ def long_put_signal_nbi_on_stream(
 
 def longlong_put_signal_nbi_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21750,7 +19675,7 @@ def longlong_put_signal_nbi_on_stream(
 
 def uchar_put_signal_nbi_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21777,7 +19702,7 @@ def uchar_put_signal_nbi_on_stream(
 
 def ushort_put_signal_nbi_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21804,7 +19729,7 @@ def ushort_put_signal_nbi_on_stream(
 
 def uint_put_signal_nbi_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21831,7 +19756,7 @@ def uint_put_signal_nbi_on_stream(
 
 def ulong_put_signal_nbi_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21858,7 +19783,7 @@ def ulong_put_signal_nbi_on_stream(
 
 def ulonglong_put_signal_nbi_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21885,7 +19810,7 @@ def ulonglong_put_signal_nbi_on_stream(
 
 def int8_put_signal_nbi_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21912,7 +19837,7 @@ def int8_put_signal_nbi_on_stream(
 
 def int16_put_signal_nbi_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21939,7 +19864,7 @@ def int16_put_signal_nbi_on_stream(
 
 def int32_put_signal_nbi_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21966,7 +19891,7 @@ def int32_put_signal_nbi_on_stream(
 
 def int64_put_signal_nbi_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -21993,7 +19918,7 @@ def int64_put_signal_nbi_on_stream(
 
 def uint8_put_signal_nbi_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -22020,7 +19945,7 @@ def uint8_put_signal_nbi_on_stream(
 
 def uint16_put_signal_nbi_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -22047,7 +19972,7 @@ def uint16_put_signal_nbi_on_stream(
 
 def uint32_put_signal_nbi_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -22074,7 +19999,7 @@ def uint32_put_signal_nbi_on_stream(
 
 def uint64_put_signal_nbi_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -22101,7 +20026,7 @@ def uint64_put_signal_nbi_on_stream(
 
 def size_put_signal_nbi_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -22128,7 +20053,7 @@ def size_put_signal_nbi_on_stream(
 
 def ptrdiff_put_signal_nbi_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     nelems: int,
     sig_addr: _Pointer,
     signal: int,
@@ -22317,7 +20242,7 @@ def putmem_signal_nbi_on_stream(
 
 def bfloat16_iput_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[NvBfloat16],
+    source: _Items[NvBfloat16],
     dst: int,
     sst: int,
     nelems: int,
@@ -22340,7 +20265,7 @@ def bfloat16_iput_on_stream(
 
 def half_iput_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[Half],
+    source: _Items[Half],
     dst: int,
     sst: int,
     nelems: int,
@@ -22362,7 +20287,7 @@ def half_iput_on_stream(
 
 def float_iput_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[float],
+    source: _Items[float],
     dst: int,
     sst: int,
     nelems: int,
@@ -22384,7 +20309,7 @@ def float_iput_on_stream(
 
 def double_iput_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[float],
+    source: _Items[float],
     dst: int,
     sst: int,
     nelems: int,
@@ -22428,7 +20353,7 @@ def char_iput_on_stream(
 
 def short_iput_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -22450,7 +20375,7 @@ def short_iput_on_stream(
 
 def schar_iput_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -22473,7 +20398,7 @@ def schar_iput_on_stream(
 
 def int_iput_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -22495,7 +20420,7 @@ def int_iput_on_stream(
 
 def long_iput_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -22517,7 +20442,7 @@ def long_iput_on_stream(
 
 def longlong_iput_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -22540,7 +20465,7 @@ def longlong_iput_on_stream(
 
 def uchar_iput_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -22563,7 +20488,7 @@ def uchar_iput_on_stream(
 
 def ushort_iput_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -22586,7 +20511,7 @@ def ushort_iput_on_stream(
 
 def uint_iput_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -22609,7 +20534,7 @@ def uint_iput_on_stream(
 
 def ulong_iput_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -22632,7 +20557,7 @@ def ulong_iput_on_stream(
 
 def ulonglong_iput_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -22655,7 +20580,7 @@ def ulonglong_iput_on_stream(
 
 def int8_iput_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -22677,7 +20602,7 @@ def int8_iput_on_stream(
 
 def int16_iput_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -22699,7 +20624,7 @@ def int16_iput_on_stream(
 
 def int32_iput_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -22721,7 +20646,7 @@ def int32_iput_on_stream(
 
 def int64_iput_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -22743,7 +20668,7 @@ def int64_iput_on_stream(
 
 def uint8_iput_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -22765,7 +20690,7 @@ def uint8_iput_on_stream(
 
 def uint16_iput_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -22787,7 +20712,7 @@ def uint16_iput_on_stream(
 
 def uint32_iput_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -22809,7 +20734,7 @@ def uint32_iput_on_stream(
 
 def uint64_iput_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -22831,7 +20756,7 @@ def uint64_iput_on_stream(
 
 def size_iput_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -22853,7 +20778,7 @@ def size_iput_on_stream(
 
 def ptrdiff_iput_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -22985,11 +20910,7 @@ def iput128_on_stream(
 
 
 def bfloat16_put_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[NvBfloat16],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[NvBfloat16], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_bfloat16_put_nbi_on_stream(__nv_bfloat16 *dest,
     const __nv_bfloat16 *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -23003,11 +20924,7 @@ def bfloat16_put_nbi_on_stream(
 
 
 def half_put_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[Half],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[Half], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_half_put_nbi_on_stream(half *dest, const half *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -23021,11 +20938,7 @@ def half_put_nbi_on_stream(
 
 
 def float_put_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[float],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[float], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_float_put_nbi_on_stream(float *dest, const float *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -23039,11 +20952,7 @@ def float_put_nbi_on_stream(
 
 
 def double_put_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[float],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[float], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_double_put_nbi_on_stream(double *dest, const double *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -23057,11 +20966,7 @@ def double_put_nbi_on_stream(
 
 
 def char_put_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_char_put_nbi_on_stream(char *dest, const char *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -23075,11 +20980,7 @@ def char_put_nbi_on_stream(
 
 
 def short_put_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_short_put_nbi_on_stream(short *dest, const short *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -23093,11 +20994,7 @@ def short_put_nbi_on_stream(
 
 
 def schar_put_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_schar_put_nbi_on_stream(signed char *dest,
     const signed char *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -23111,11 +21008,7 @@ def schar_put_nbi_on_stream(
 
 
 def int_put_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_int_put_nbi_on_stream(int *dest, const int *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -23129,11 +21022,7 @@ def int_put_nbi_on_stream(
 
 
 def long_put_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_long_put_nbi_on_stream(long *dest, const long *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -23147,11 +21036,7 @@ def long_put_nbi_on_stream(
 
 
 def longlong_put_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_longlong_put_nbi_on_stream(long long *dest,
     const long long *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -23165,11 +21050,7 @@ def longlong_put_nbi_on_stream(
 
 
 def uchar_put_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_uchar_put_nbi_on_stream(unsigned char *dest,
     const unsigned char *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -23183,11 +21064,7 @@ def uchar_put_nbi_on_stream(
 
 
 def ushort_put_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_ushort_put_nbi_on_stream(unsigned short *dest,
     const unsigned short *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -23201,11 +21078,7 @@ def ushort_put_nbi_on_stream(
 
 
 def uint_put_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_uint_put_nbi_on_stream(unsigned int *dest,
     const unsigned int *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -23219,11 +21092,7 @@ def uint_put_nbi_on_stream(
 
 
 def ulong_put_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_ulong_put_nbi_on_stream(unsigned long *dest,
     const unsigned long *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -23237,11 +21106,7 @@ def ulong_put_nbi_on_stream(
 
 
 def ulonglong_put_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_ulonglong_put_nbi_on_stream(unsigned long long *dest,
     const unsigned long long *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -23255,11 +21120,7 @@ def ulonglong_put_nbi_on_stream(
 
 
 def int8_put_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_int8_put_nbi_on_stream(int8_t *dest, const int8_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -23273,11 +21134,7 @@ def int8_put_nbi_on_stream(
 
 
 def int16_put_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_int16_put_nbi_on_stream(int16_t *dest, const int16_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -23291,11 +21148,7 @@ def int16_put_nbi_on_stream(
 
 
 def int32_put_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_int32_put_nbi_on_stream(int32_t *dest, const int32_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -23309,11 +21162,7 @@ def int32_put_nbi_on_stream(
 
 
 def int64_put_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_int64_put_nbi_on_stream(int64_t *dest, const int64_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -23327,11 +21176,7 @@ def int64_put_nbi_on_stream(
 
 
 def uint8_put_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_uint8_put_nbi_on_stream(uint8_t *dest, const uint8_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -23345,11 +21190,7 @@ def uint8_put_nbi_on_stream(
 
 
 def uint16_put_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_uint16_put_nbi_on_stream(uint16_t *dest,
     const uint16_t *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -23363,11 +21204,7 @@ def uint16_put_nbi_on_stream(
 
 
 def uint32_put_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_uint32_put_nbi_on_stream(uint32_t *dest,
     const uint32_t *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -23381,11 +21218,7 @@ def uint32_put_nbi_on_stream(
 
 
 def uint64_put_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_uint64_put_nbi_on_stream(uint64_t *dest,
     const uint64_t *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -23399,11 +21232,7 @@ def uint64_put_nbi_on_stream(
 
 
 def size_put_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_size_put_nbi_on_stream(size_t *dest, const size_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -23417,11 +21246,7 @@ def size_put_nbi_on_stream(
 
 
 def ptrdiff_put_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_ptrdiff_put_nbi_on_stream(ptrdiff_t *dest,
     const ptrdiff_t *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -23519,7 +21344,7 @@ def putmem_nbi_on_stream(
 
 
 def bfloat16_g_on_stream(
-    src: _Pointer | _Sequence[NvBfloat16], pe: int, cstrm: _Pointer
+    src: _Items[NvBfloat16], pe: int, cstrm: _Pointer
 ) -> NvBfloat16:
     """__nv_bfloat16 nvshmemx_bfloat16_g_on_stream(const __nv_bfloat16 *src, int pe,
     cudaStream_t cstrm)
@@ -23531,7 +21356,7 @@ def bfloat16_g_on_stream(
     return NvBfloat16.from_buffer_copy(_result)
 
 
-def half_g_on_stream(src: _Pointer | _Sequence[Half], pe: int, cstrm: _Pointer) -> Half:
+def half_g_on_stream(src: _Items[Half], pe: int, cstrm: _Pointer) -> Half:
     """half nvshmemx_half_g_on_stream(const half *src, int pe, cudaStream_t cstrm)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _c.half, 0)
@@ -23540,9 +21365,7 @@ def half_g_on_stream(src: _Pointer | _Sequence[Half], pe: int, cstrm: _Pointer) 
     return Half.from_buffer_copy(_result)
 
 
-def float_g_on_stream(
-    src: _Pointer | _Sequence[float], pe: int, cstrm: _Pointer
-) -> float:
+def float_g_on_stream(src: _Items[float], pe: int, cstrm: _Pointer) -> float:
     """float nvshmemx_float_g_on_stream(const float *src, int pe, cudaStream_t cstrm)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _ct.c_float, 0)
@@ -23551,9 +21374,7 @@ def float_g_on_stream(
     return _result
 
 
-def double_g_on_stream(
-    src: _Pointer | _Sequence[float], pe: int, cstrm: _Pointer
-) -> float:
+def double_g_on_stream(src: _Items[float], pe: int, cstrm: _Pointer) -> float:
     """double nvshmemx_double_g_on_stream(const double *src, int pe,
     cudaStream_t cstrm)
     """
@@ -23573,7 +21394,7 @@ def char_g_on_stream(src: _Text, pe: int, cstrm: _Pointer) -> int:
     return _result
 
 
-def short_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) -> int:
+def short_g_on_stream(src: _Items[int], pe: int, cstrm: _Pointer) -> int:
     """short nvshmemx_short_g_on_stream(const short *src, int pe, cudaStream_t cstrm)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _ct.c_short, 0)
@@ -23582,7 +21403,7 @@ def short_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) 
     return _result
 
 
-def schar_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) -> int:
+def schar_g_on_stream(src: _Items[int], pe: int, cstrm: _Pointer) -> int:
     """signed char nvshmemx_schar_g_on_stream(const signed char *src, int pe,
     cudaStream_t cstrm)
     """
@@ -23593,7 +21414,7 @@ def schar_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) 
     return _result
 
 
-def int_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) -> int:
+def int_g_on_stream(src: _Items[int], pe: int, cstrm: _Pointer) -> int:
     """int nvshmemx_int_g_on_stream(const int *src, int pe, cudaStream_t cstrm)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _ct.c_int, 0)
@@ -23602,7 +21423,7 @@ def int_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) ->
     return _result
 
 
-def long_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) -> int:
+def long_g_on_stream(src: _Items[int], pe: int, cstrm: _Pointer) -> int:
     """long nvshmemx_long_g_on_stream(const long *src, int pe, cudaStream_t cstrm)"""
     pe = _int32(pe, "pe")
     src = _readable(src, "src", _ct.c_long, 0)
@@ -23611,9 +21432,7 @@ def long_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) -
     return _result
 
 
-def longlong_g_on_stream(
-    src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer
-) -> int:
+def longlong_g_on_stream(src: _Items[int], pe: int, cstrm: _Pointer) -> int:
     """long long nvshmemx_longlong_g_on_stream(const long long *src, int pe,
     cudaStream_t cstrm)
     """
@@ -23624,7 +21443,7 @@ def longlong_g_on_stream(
     return _result
 
 
-def uchar_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) -> int:
+def uchar_g_on_stream(src: _Items[int], pe: int, cstrm: _Pointer) -> int:
     """unsigned char nvshmemx_uchar_g_on_stream(const unsigned char *src, int pe,
     cudaStream_t cstrm)
     """
@@ -23635,7 +21454,7 @@ def uchar_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) 
     return _result
 
 
-def ushort_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) -> int:
+def ushort_g_on_stream(src: _Items[int], pe: int, cstrm: _Pointer) -> int:
     """unsigned short nvshmemx_ushort_g_on_stream(const unsigned short *src, int pe,
     cudaStream_t cstrm)
     """
@@ -23646,7 +21465,7 @@ def ushort_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer)
     return _result
 
 
-def uint_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) -> int:
+def uint_g_on_stream(src: _Items[int], pe: int, cstrm: _Pointer) -> int:
     """unsigned int nvshmemx_uint_g_on_stream(const unsigned int *src, int pe,
     cudaStream_t cstrm)
     """
@@ -23657,7 +21476,7 @@ def uint_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) -
     return _result
 
 
-def ulong_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) -> int:
+def ulong_g_on_stream(src: _Items[int], pe: int, cstrm: _Pointer) -> int:
     """unsigned long nvshmemx_ulong_g_on_stream(const unsigned long *src, int pe,
     cudaStream_t cstrm)
     """
@@ -23668,9 +21487,7 @@ def ulong_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) 
     return _result
 
 
-def ulonglong_g_on_stream(
-    src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer
-) -> int:
+def ulonglong_g_on_stream(src: _Items[int], pe: int, cstrm: _Pointer) -> int:
     """unsigned long long nvshmemx_ulonglong_g_on_stream(const unsigned long long
     *src, int pe, cudaStream_t cstrm)
     """
@@ -23681,7 +21498,7 @@ def ulonglong_g_on_stream(
     return _result
 
 
-def int8_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) -> int:
+def int8_g_on_stream(src: _Items[int], pe: int, cstrm: _Pointer) -> int:
     """int8_t nvshmemx_int8_g_on_stream(const int8_t *src, int pe,
     cudaStream_t cstrm)
     """
@@ -23692,7 +21509,7 @@ def int8_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) -
     return _result
 
 
-def int16_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) -> int:
+def int16_g_on_stream(src: _Items[int], pe: int, cstrm: _Pointer) -> int:
     """int16_t nvshmemx_int16_g_on_stream(const int16_t *src, int pe,
     cudaStream_t cstrm)
     """
@@ -23703,7 +21520,7 @@ def int16_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) 
     return _result
 
 
-def int32_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) -> int:
+def int32_g_on_stream(src: _Items[int], pe: int, cstrm: _Pointer) -> int:
     """int32_t nvshmemx_int32_g_on_stream(const int32_t *src, int pe,
     cudaStream_t cstrm)
     """
@@ -23714,7 +21531,7 @@ def int32_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) 
     return _result
 
 
-def int64_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) -> int:
+def int64_g_on_stream(src: _Items[int], pe: int, cstrm: _Pointer) -> int:
     """int64_t nvshmemx_int64_g_on_stream(const int64_t *src, int pe,
     cudaStream_t cstrm)
     """
@@ -23725,7 +21542,7 @@ def int64_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) 
     return _result
 
 
-def uint8_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) -> int:
+def uint8_g_on_stream(src: _Items[int], pe: int, cstrm: _Pointer) -> int:
     """uint8_t nvshmemx_uint8_g_on_stream(const uint8_t *src, int pe,
     cudaStream_t cstrm)
     """
@@ -23736,7 +21553,7 @@ def uint8_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) 
     return _result
 
 
-def uint16_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) -> int:
+def uint16_g_on_stream(src: _Items[int], pe: int, cstrm: _Pointer) -> int:
     """uint16_t nvshmemx_uint16_g_on_stream(const uint16_t *src, int pe,
     cudaStream_t cstrm)
     """
@@ -23747,7 +21564,7 @@ def uint16_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer)
     return _result
 
 
-def uint32_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) -> int:
+def uint32_g_on_stream(src: _Items[int], pe: int, cstrm: _Pointer) -> int:
     """uint32_t nvshmemx_uint32_g_on_stream(const uint32_t *src, int pe,
     cudaStream_t cstrm)
     """
@@ -23758,7 +21575,7 @@ def uint32_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer)
     return _result
 
 
-def uint64_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) -> int:
+def uint64_g_on_stream(src: _Items[int], pe: int, cstrm: _Pointer) -> int:
     """uint64_t nvshmemx_uint64_g_on_stream(const uint64_t *src, int pe,
     cudaStream_t cstrm)
     """
@@ -23769,7 +21586,7 @@ def uint64_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer)
     return _result
 
 
-def size_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) -> int:
+def size_g_on_stream(src: _Items[int], pe: int, cstrm: _Pointer) -> int:
     """size_t nvshmemx_size_g_on_stream(const size_t *src, int pe,
     cudaStream_t cstrm)
     """
@@ -23780,9 +21597,7 @@ def size_g_on_stream(src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer) -
     return _result
 
 
-def ptrdiff_g_on_stream(
-    src: _Pointer | _Sequence[int], pe: int, cstrm: _Pointer
-) -> int:
+def ptrdiff_g_on_stream(src: _Items[int], pe: int, cstrm: _Pointer) -> int:
     """ptrdiff_t nvshmemx_ptrdiff_g_on_stream(const ptrdiff_t *src, int pe,
     cudaStream_t cstrm)
     """
@@ -23794,11 +21609,7 @@ def ptrdiff_g_on_stream(
 
 
 def bfloat16_get_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[NvBfloat16],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[NvBfloat16], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_bfloat16_get_on_stream(__nv_bfloat16 *dest,
     const __nv_bfloat16 *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -23812,11 +21623,7 @@ def bfloat16_get_on_stream(
 
 
 def half_get_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[Half],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[Half], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_half_get_on_stream(half *dest, const half *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -23830,11 +21637,7 @@ def half_get_on_stream(
 
 
 def float_get_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[float],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[float], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_float_get_on_stream(float *dest, const float *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -23848,11 +21651,7 @@ def float_get_on_stream(
 
 
 def double_get_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[float],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[float], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_double_get_on_stream(double *dest, const double *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -23866,11 +21665,7 @@ def double_get_on_stream(
 
 
 def char_get_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_char_get_on_stream(char *dest, const char *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -23884,11 +21679,7 @@ def char_get_on_stream(
 
 
 def short_get_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_short_get_on_stream(short *dest, const short *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -23902,11 +21693,7 @@ def short_get_on_stream(
 
 
 def schar_get_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_schar_get_on_stream(signed char *dest,
     const signed char *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -23920,11 +21707,7 @@ def schar_get_on_stream(
 
 
 def int_get_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_int_get_on_stream(int *dest, const int *source, size_t nelems,
     int pe, cudaStream_t cstrm)
@@ -23938,11 +21721,7 @@ def int_get_on_stream(
 
 
 def long_get_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_long_get_on_stream(long *dest, const long *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -23956,11 +21735,7 @@ def long_get_on_stream(
 
 
 def longlong_get_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_longlong_get_on_stream(long long *dest,
     const long long *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -23974,11 +21749,7 @@ def longlong_get_on_stream(
 
 
 def uchar_get_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_uchar_get_on_stream(unsigned char *dest,
     const unsigned char *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -23992,11 +21763,7 @@ def uchar_get_on_stream(
 
 
 def ushort_get_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_ushort_get_on_stream(unsigned short *dest,
     const unsigned short *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -24010,11 +21777,7 @@ def ushort_get_on_stream(
 
 
 def uint_get_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_uint_get_on_stream(unsigned int *dest,
     const unsigned int *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -24028,11 +21791,7 @@ def uint_get_on_stream(
 
 
 def ulong_get_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_ulong_get_on_stream(unsigned long *dest,
     const unsigned long *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -24046,11 +21805,7 @@ def ulong_get_on_stream(
 
 
 def ulonglong_get_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_ulonglong_get_on_stream(unsigned long long *dest,
     const unsigned long long *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -24064,11 +21819,7 @@ def ulonglong_get_on_stream(
 
 
 def int8_get_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_int8_get_on_stream(int8_t *dest, const int8_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -24082,11 +21833,7 @@ def int8_get_on_stream(
 
 
 def int16_get_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_int16_get_on_stream(int16_t *dest, const int16_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -24100,11 +21847,7 @@ def int16_get_on_stream(
 
 
 def int32_get_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_int32_get_on_stream(int32_t *dest, const int32_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -24118,11 +21861,7 @@ def int32_get_on_stream(
 
 
 def int64_get_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_int64_get_on_stream(int64_t *dest, const int64_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -24136,11 +21875,7 @@ def int64_get_on_stream(
 
 
 def uint8_get_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_uint8_get_on_stream(uint8_t *dest, const uint8_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -24154,11 +21889,7 @@ def uint8_get_on_stream(
 
 
 def uint16_get_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_uint16_get_on_stream(uint16_t *dest, const uint16_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -24172,11 +21903,7 @@ def uint16_get_on_stream(
 
 
 def uint32_get_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_uint32_get_on_stream(uint32_t *dest, const uint32_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -24190,11 +21917,7 @@ def uint32_get_on_stream(
 
 
 def uint64_get_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_uint64_get_on_stream(uint64_t *dest, const uint64_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -24208,11 +21931,7 @@ def uint64_get_on_stream(
 
 
 def size_get_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_size_get_on_stream(size_t *dest, const size_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -24226,11 +21945,7 @@ def size_get_on_stream(
 
 
 def ptrdiff_get_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_ptrdiff_get_on_stream(ptrdiff_t *dest, const ptrdiff_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -24245,7 +21960,7 @@ def ptrdiff_get_on_stream(
 
 def bfloat16_iget_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[NvBfloat16],
+    source: _Items[NvBfloat16],
     dst: int,
     sst: int,
     nelems: int,
@@ -24268,7 +21983,7 @@ def bfloat16_iget_on_stream(
 
 def half_iget_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[Half],
+    source: _Items[Half],
     dst: int,
     sst: int,
     nelems: int,
@@ -24290,7 +22005,7 @@ def half_iget_on_stream(
 
 def float_iget_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[float],
+    source: _Items[float],
     dst: int,
     sst: int,
     nelems: int,
@@ -24312,7 +22027,7 @@ def float_iget_on_stream(
 
 def double_iget_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[float],
+    source: _Items[float],
     dst: int,
     sst: int,
     nelems: int,
@@ -24356,7 +22071,7 @@ def char_iget_on_stream(
 
 def short_iget_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -24378,7 +22093,7 @@ def short_iget_on_stream(
 
 def schar_iget_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -24401,7 +22116,7 @@ def schar_iget_on_stream(
 
 def int_iget_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -24423,7 +22138,7 @@ def int_iget_on_stream(
 
 def long_iget_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -24445,7 +22160,7 @@ def long_iget_on_stream(
 
 def longlong_iget_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -24468,7 +22183,7 @@ def longlong_iget_on_stream(
 
 def uchar_iget_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -24491,7 +22206,7 @@ def uchar_iget_on_stream(
 
 def ushort_iget_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -24514,7 +22229,7 @@ def ushort_iget_on_stream(
 
 def uint_iget_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -24537,7 +22252,7 @@ def uint_iget_on_stream(
 
 def ulong_iget_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -24560,7 +22275,7 @@ def ulong_iget_on_stream(
 
 def ulonglong_iget_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -24583,7 +22298,7 @@ def ulonglong_iget_on_stream(
 
 def int8_iget_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -24605,7 +22320,7 @@ def int8_iget_on_stream(
 
 def int16_iget_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -24627,7 +22342,7 @@ def int16_iget_on_stream(
 
 def int32_iget_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -24649,7 +22364,7 @@ def int32_iget_on_stream(
 
 def int64_iget_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -24671,7 +22386,7 @@ def int64_iget_on_stream(
 
 def uint8_iget_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -24693,7 +22408,7 @@ def uint8_iget_on_stream(
 
 def uint16_iget_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -24715,7 +22430,7 @@ def uint16_iget_on_stream(
 
 def uint32_iget_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -24737,7 +22452,7 @@ def uint32_iget_on_stream(
 
 def uint64_iget_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -24759,7 +22474,7 @@ def uint64_iget_on_stream(
 
 def size_iget_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -24781,7 +22496,7 @@ def size_iget_on_stream(
 
 def ptrdiff_iget_on_stream(
     dest: _Pointer,
-    source: _Pointer | _Sequence[int],
+    source: _Items[int],
     dst: int,
     sst: int,
     nelems: int,
@@ -24997,11 +22712,7 @@ def iget128_on_stream(
 
 
 def bfloat16_get_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[NvBfloat16],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[NvBfloat16], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_bfloat16_get_nbi_on_stream(__nv_bfloat16 *dest,
     const __nv_bfloat16 *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -25015,11 +22726,7 @@ def bfloat16_get_nbi_on_stream(
 
 
 def half_get_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[Half],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[Half], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_half_get_nbi_on_stream(half *dest, const half *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -25033,11 +22740,7 @@ def half_get_nbi_on_stream(
 
 
 def float_get_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[float],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[float], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_float_get_nbi_on_stream(float *dest, const float *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -25051,11 +22754,7 @@ def float_get_nbi_on_stream(
 
 
 def double_get_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[float],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[float], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_double_get_nbi_on_stream(double *dest, const double *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -25069,11 +22768,7 @@ def double_get_nbi_on_stream(
 
 
 def char_get_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_char_get_nbi_on_stream(char *dest, const char *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -25087,11 +22782,7 @@ def char_get_nbi_on_stream(
 
 
 def short_get_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_short_get_nbi_on_stream(short *dest, const short *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -25105,11 +22796,7 @@ def short_get_nbi_on_stream(
 
 
 def schar_get_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_schar_get_nbi_on_stream(signed char *dest,
     const signed char *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -25123,11 +22810,7 @@ def schar_get_nbi_on_stream(
 
 
 def int_get_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_int_get_nbi_on_stream(int *dest, const int *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -25141,11 +22824,7 @@ def int_get_nbi_on_stream(
 
 
 def long_get_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_long_get_nbi_on_stream(long *dest, const long *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -25159,11 +22838,7 @@ def long_get_nbi_on_stream(
 
 
 def longlong_get_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_longlong_get_nbi_on_stream(long long *dest,
     const long long *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -25177,11 +22852,7 @@ def longlong_get_nbi_on_stream(
 
 
 def uchar_get_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_uchar_get_nbi_on_stream(unsigned char *dest,
     const unsigned char *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -25195,11 +22866,7 @@ def uchar_get_nbi_on_stream(
 
 
 def ushort_get_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_ushort_get_nbi_on_stream(unsigned short *dest,
     const unsigned short *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -25213,11 +22880,7 @@ def ushort_get_nbi_on_stream(
 
 
 def uint_get_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_uint_get_nbi_on_stream(unsigned int *dest,
     const unsigned int *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -25231,11 +22894,7 @@ def uint_get_nbi_on_stream(
 
 
 def ulong_get_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_ulong_get_nbi_on_stream(unsigned long *dest,
     const unsigned long *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -25249,11 +22908,7 @@ def ulong_get_nbi_on_stream(
 
 
 def ulonglong_get_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_ulonglong_get_nbi_on_stream(unsigned long long *dest,
     const unsigned long long *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -25267,11 +22922,7 @@ def ulonglong_get_nbi_on_stream(
 
 
 def int8_get_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_int8_get_nbi_on_stream(int8_t *dest, const int8_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -25285,11 +22936,7 @@ def int8_get_nbi_on_stream(
 
 
 def int16_get_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_int16_get_nbi_on_stream(int16_t *dest, const int16_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -25303,11 +22950,7 @@ def int16_get_nbi_on_stream(
 
 
 def int32_get_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_int32_get_nbi_on_stream(int32_t *dest, const int32_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -25321,11 +22964,7 @@ def int32_get_nbi_on_stream(
 
 
 def int64_get_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_int64_get_nbi_on_stream(int64_t *dest, const int64_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -25339,11 +22978,7 @@ def int64_get_nbi_on_stream(
 
 
 def uint8_get_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_uint8_get_nbi_on_stream(uint8_t *dest, const uint8_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -25357,11 +22992,7 @@ def uint8_get_nbi_on_stream(
 
 
 def uint16_get_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_uint16_get_nbi_on_stream(uint16_t *dest,
     const uint16_t *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -25375,11 +23006,7 @@ def uint16_get_nbi_on_stream(
 
 
 def uint32_get_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_uint32_get_nbi_on_stream(uint32_t *dest,
     const uint32_t *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -25393,11 +23020,7 @@ def uint32_get_nbi_on_stream(
 
 
 def uint64_get_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_uint64_get_nbi_on_stream(uint64_t *dest,
     const uint64_t *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -25411,11 +23034,7 @@ def uint64_get_nbi_on_stream(
 
 
 def size_get_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_size_get_nbi_on_stream(size_t *dest, const size_t *source,
     size_t nelems, int pe, cudaStream_t cstrm)
@@ -25429,11 +23048,7 @@ def size_get_nbi_on_stream(
 
 
 def ptrdiff_get_nbi_on_stream(
-    dest: _Pointer,
-    source: _Pointer | _Sequence[int],
-    nelems: int,
-    pe: int,
-    cstrm: _Pointer,
+    dest: _Pointer, source: _Items[int], nelems: int, pe: int, cstrm: _Pointer
 ) -> None:
     """void nvshmemx_ptrdiff_get_nbi_on_stream(ptrdiff_t *dest,
     const ptrdiff_t *source, size_t nelems, int pe, cudaStream_t cstrm)
@@ -25735,7 +23350,7 @@ def ptrdiff_wait_until_on_stream(
 def short_wait_until_all_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: int,
     cstream: _Pointer,
@@ -25757,7 +23372,7 @@ def short_wait_until_all_on_stream(
 def int_wait_until_all_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: int,
     cstream: _Pointer,
@@ -25779,7 +23394,7 @@ def int_wait_until_all_on_stream(
 def long_wait_until_all_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: int,
     cstream: _Pointer,
@@ -25801,7 +23416,7 @@ def long_wait_until_all_on_stream(
 def longlong_wait_until_all_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: int,
     cstream: _Pointer,
@@ -25824,7 +23439,7 @@ def longlong_wait_until_all_on_stream(
 def ushort_wait_until_all_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: int,
     cstream: _Pointer,
@@ -25847,7 +23462,7 @@ def ushort_wait_until_all_on_stream(
 def uint_wait_until_all_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: int,
     cstream: _Pointer,
@@ -25870,7 +23485,7 @@ def uint_wait_until_all_on_stream(
 def ulong_wait_until_all_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: int,
     cstream: _Pointer,
@@ -25893,7 +23508,7 @@ def ulong_wait_until_all_on_stream(
 def ulonglong_wait_until_all_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: int,
     cstream: _Pointer,
@@ -25916,7 +23531,7 @@ def ulonglong_wait_until_all_on_stream(
 def int32_wait_until_all_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: int,
     cstream: _Pointer,
@@ -25938,7 +23553,7 @@ def int32_wait_until_all_on_stream(
 def int64_wait_until_all_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: int,
     cstream: _Pointer,
@@ -25960,7 +23575,7 @@ def int64_wait_until_all_on_stream(
 def uint32_wait_until_all_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: int,
     cstream: _Pointer,
@@ -25982,7 +23597,7 @@ def uint32_wait_until_all_on_stream(
 def uint64_wait_until_all_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: int,
     cstream: _Pointer,
@@ -26004,7 +23619,7 @@ def uint64_wait_until_all_on_stream(
 def size_wait_until_all_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: int,
     cstream: _Pointer,
@@ -26026,7 +23641,7 @@ def size_wait_until_all_on_stream(
 def ptrdiff_wait_until_all_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: int,
     cstream: _Pointer,
@@ -26049,7 +23664,7 @@ def ptrdiff_wait_until_all_on_stream(
 def short_wait_until_all_vector_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: _Pointer,
     cstream: _Pointer,
@@ -26072,7 +23687,7 @@ def short_wait_until_all_vector_on_stream(
 def int_wait_until_all_vector_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: _Pointer,
     cstream: _Pointer,
@@ -26094,7 +23709,7 @@ def int_wait_until_all_vector_on_stream(
 def long_wait_until_all_vector_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: _Pointer,
     cstream: _Pointer,
@@ -26117,7 +23732,7 @@ def long_wait_until_all_vector_on_stream(
 def longlong_wait_until_all_vector_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: _Pointer,
     cstream: _Pointer,
@@ -26140,7 +23755,7 @@ def longlong_wait_until_all_vector_on_stream(
 def ushort_wait_until_all_vector_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: _Pointer,
     cstream: _Pointer,
@@ -26163,7 +23778,7 @@ def ushort_wait_until_all_vector_on_stream(
 def uint_wait_until_all_vector_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: _Pointer,
     cstream: _Pointer,
@@ -26186,7 +23801,7 @@ def uint_wait_until_all_vector_on_stream(
 def ulong_wait_until_all_vector_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: _Pointer,
     cstream: _Pointer,
@@ -26209,7 +23824,7 @@ def ulong_wait_until_all_vector_on_stream(
 def ulonglong_wait_until_all_vector_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: _Pointer,
     cstream: _Pointer,
@@ -26232,7 +23847,7 @@ def ulonglong_wait_until_all_vector_on_stream(
 def int32_wait_until_all_vector_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: _Pointer,
     cstream: _Pointer,
@@ -26255,7 +23870,7 @@ def int32_wait_until_all_vector_on_stream(
 def int64_wait_until_all_vector_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: _Pointer,
     cstream: _Pointer,
@@ -26278,7 +23893,7 @@ def int64_wait_until_all_vector_on_stream(
 def uint32_wait_until_all_vector_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: _Pointer,
     cstream: _Pointer,
@@ -26301,7 +23916,7 @@ def uint32_wait_until_all_vector_on_stream(
 def uint64_wait_until_all_vector_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: _Pointer,
     cstream: _Pointer,
@@ -26324,7 +23939,7 @@ def uint64_wait_until_all_vector_on_stream(
 def size_wait_until_all_vector_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: _Pointer,
     cstream: _Pointer,
@@ -26347,7 +23962,7 @@ def size_wait_until_all_vector_on_stream(
 def ptrdiff_wait_until_all_vector_on_stream(
     ivars: _Pointer,
     nelems: int,
-    status: _Pointer | _Sequence[int],
+    status: _Items[int],
     cmp: int,
     cmp_value: _Pointer,
     cstream: _Pointer,

@@ -1931,14 +1931,14 @@ cdef int nvshmemx_double_prod_reducescatter_on_stream(nvshmem_team_t team, doubl
 cdef int nvshmemx_buffer_register(void *addr, size_t length) except? -1 nogil
 cdef int nvshmemx_buffer_unregister(void *addr) except? -1 nogil
 cdef void nvshmemx_buffer_unregister_all() except * nogil
-cdef int nvshmemx_hostlib_init_attr(unsigned int flags, nvshmemx_init_attr_t *attr) except? -1 nogil
+cdef int nvshmemx_hostlib_init_attr(unsigned int flags_, nvshmemx_init_attr_t *attr) except? -1 nogil
 cdef void nvshmemx_hostlib_finalize() except * nogil
 cdef int nvshmemx_set_attr_uniqueid_args(int myrank, int nranks, const nvshmemx_uniqueid_t *uniqueid, nvshmemx_init_attr_t *attr) except? -1 nogil
 cdef int nvshmemx_set_attr_mpi_comm_args(void *mpi_comm, nvshmemx_init_attr_t *nvshmem_attr) except? -1 nogil
 cdef int nvshmemx_get_uniqueid(nvshmemx_uniqueid_t *uniqueid) except? -1 nogil
 cdef int nvshmemx_cumodule_init(CUmodule module) except? -1 nogil
 cdef int nvshmemx_cumodule_finalize(CUmodule module) except? -1 nogil
-cdef void *nvshmemx_buffer_register_symmetric(void *buf_ptr, size_t size, int flags) except? NULL nogil
+cdef void *nvshmemx_buffer_register_symmetric(void *buf_ptr, size_t size, int flags_) except? NULL nogil
 cdef int nvshmemx_buffer_unregister_symmetric(void *mmap_ptr, size_t size) except? -1 nogil
 cdef int nvshmemx_culibrary_init(CUlibrary library) except? -1 nogil
 cdef int nvshmemx_culibrary_finalize(CUlibrary library) except? -1 nogil

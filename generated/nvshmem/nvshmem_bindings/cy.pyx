@@ -4540,8 +4540,8 @@ cdef void nvshmemx_buffer_unregister_all() except * nogil:
     (<void (*)() noexcept nogil>_address(1126, "nvshmemx_buffer_unregister_all", "nvshmemx_buffer_unregister_all"))()
 
 
-cdef int nvshmemx_hostlib_init_attr(unsigned int flags, nvshmemx_init_attr_t *attr) except? -1 nogil:
-    return (<int (*)(unsigned int, nvshmemx_init_attr_t *) noexcept nogil>_address(1127, "nvshmemx_hostlib_init_attr", "nvshmemx_hostlib_init_attr"))(flags, attr)
+cdef int nvshmemx_hostlib_init_attr(unsigned int flags_, nvshmemx_init_attr_t *attr) except? -1 nogil:
+    return (<int (*)(unsigned int, nvshmemx_init_attr_t *) noexcept nogil>_address(1127, "nvshmemx_hostlib_init_attr", "nvshmemx_hostlib_init_attr"))(flags_, attr)
 
 
 cdef void nvshmemx_hostlib_finalize() except * nogil:
@@ -4568,8 +4568,8 @@ cdef int nvshmemx_cumodule_finalize(CUmodule module) except? -1 nogil:
     return (<int (*)(CUmodule) noexcept nogil>_address(1133, "nvshmemx_cumodule_finalize", "nvshmemx_cumodule_finalize"))(module)
 
 
-cdef void *nvshmemx_buffer_register_symmetric(void *buf_ptr, size_t size, int flags) except? NULL nogil:
-    return (<void *(*)(void *, size_t, int) noexcept nogil>_address(1134, "nvshmemx_buffer_register_symmetric", "nvshmemx_buffer_register_symmetric"))(buf_ptr, size, flags)
+cdef void *nvshmemx_buffer_register_symmetric(void *buf_ptr, size_t size, int flags_) except? NULL nogil:
+    return (<void *(*)(void *, size_t, int) noexcept nogil>_address(1134, "nvshmemx_buffer_register_symmetric", "nvshmemx_buffer_register_symmetric"))(buf_ptr, size, flags_)
 
 
 cdef int nvshmemx_buffer_unregister_symmetric(void *mmap_ptr, size_t size) except? -1 nogil:

@@ -79,7 +79,11 @@ class ConstantComparer:
                 self._stray(group, constant, enum, set(matched.values()), uses_c_names)
         for name, count in enums.items():
             each = self.header.types.enum(Named(name))
-            if each and (each is enum or count >= _MIRRORED * len(each.enumerators) - 1) and count > (group.kind == "module"):
+            if (
+                each
+                and (each is enum or count >= _MIRRORED * len(each.enumerators) - 1)
+                and count > (group.kind == "module")
+            ):
                 self._missing(group, each, set(matched.values()), strays)
 
     def _without_prefix(self, group: ConstantGroup, constants: list[BoundConstant]) -> dict[str, str]:

@@ -220,7 +220,10 @@ class RecordComparison:
 
     def _likeness(self, wants: Type, has: Type) -> int:
         """How many members' names the records behind two pointers share."""
-        records = self.header.record(self.header.pointee(wants) or VOID), self.binding.record(self.binding.pointee(has) or VOID)
+        records = (
+            self.header.record(self.header.pointee(wants) or VOID),
+            self.binding.record(self.binding.pointee(has) or VOID),
+        )
         names = [{member_key(f.name) for f in each.fields or ()} if each else set() for each in records]
         return len(names[0] & names[1])
 

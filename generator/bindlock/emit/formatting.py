@@ -12,9 +12,12 @@ _LONG_LINE = re.compile(rf"^.{{{WIDTH + 1},}}$", re.MULTILINE)
 _STRUCTURE = re.compile(r"""[()\[\]{},]|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'""")
 _NESTED = re.compile(r"""[()\[\]{}"']""")
 _ATOM = r"""-?[\w.]+|b?"(?:[^"\\]|\\.)*"|b?'(?:[^'\\]|\\.)*'"""
-_ATOM_ASSIGNMENT = re.compile(rf"([\w.]+ = )({_ATOM})")
+_ATOM_ASSIGNMENT = re.compile(rf"([\w.]+(?:: \w+)? = |\w+: )({_ATOM})(,?)")
 _LONE_ATOM = re.compile(rf"(?:{_ATOM}),?")
-_CALL_HEAD = re.compile(r"(?:@|return |raise |[\w.]+ = |\w+=)?[\w.]*")
+_BARE_TARGET = re.compile(r"\w+(?: =|:) ")
+_TARGET = re.compile(r"\w+(?:: \w+)? = |\w+: ")
+_NO_PARAMETERS = re.compile(r"(def \w+\(\) -> )([\w.\[\]]+)(:(?: \.\.\.)?)")
+_CALL_HEAD = re.compile(r"(?:@|class |return |raise |[\w.]+(?:: \w+)? = |\w+=|\w+: )?[\w.]*")
 
 
 def wrap_long_lines(source: str, is_stub: bool = False) -> str:
@@ -52,8 +55,13 @@ def _split(text: str, indent: int) -> list[str] | None:
     if indent + len(text) <= WIDTH or _LONE_ATOM.fullmatch(text):
         return [margin + text]
     if found := _ATOM_ASSIGNMENT.fullmatch(text):
-        fits = indent + 4 + len(found[2]) <= WIDTH and indent + len(found[1]) < WIDTH
-        return [f"{margin}{found[1]}(", f"{margin}    {found[2]}", f"{margin})"] if fits else None
+        if indent + 4 + len(found[2]) > WIDTH or (
+            indent + len(found[1]) >= WIDTH and not _BARE_TARGET.fullmatch(found[1])
+        ):
+            return None
+        return [f"{margin}{found[1]}(", f"{margin}    {found[2]}", f"{margin}){found[3]}"]
+    if (found := _NO_PARAMETERS.fullmatch(text)) and indent + 4 + len(found[2]) <= WIDTH:
+        return [f"{margin}{found[1]}(", f"{margin}    {found[2]}", f"{margin}){found[3]}"]
     if text.startswith("from "):
         head, _, names = text.partition(" import ")
         return [f"{head} import (", *(f"    {name}," for name in names.split(", ")), ")"]
@@ -62,13 +70,15 @@ def _split(text: str, indent: int) -> list[str] | None:
         return None
     start, end, items = bracket
     head, tail, is_def = text[: start + 1], text[end:], text.startswith("def ")
-    is_call = head[-1] == "(" and (head[-2:-1].isalnum() or head[-2:-1] == "_")
+    is_call = head[-2:-1].isalnum() or head[-2:-1] == "_"  # or a subscript, which splits the same way
+    if indent + len(head) > WIDTH and (found := _TARGET.match(head)) and indent + found.end() < WIDTH:
+        inner = _split(text[found.end() :], indent + 4) if len(tail) == 1 else None
+        is_whole = inner and not any(line.endswith(",") for line in inner)
+        return [f"{margin}{found[0]}(", *(inner or ()), f"{margin})"] if is_whole else None
     if not items or indent + max(len(head), len(tail)) > WIDTH:
         return None
-    if not (is_def or (tail[1:] in ("", ",") and _CALL_HEAD.fullmatch(head[:-1]))):
+    if not (is_def or (tail[1:] in ("", ",", ":") and _CALL_HEAD.fullmatch(head[:-1]))):
         return None
-    if not is_call and head[-2:-1] not in ("", " ", "="):
-        return None  # a subscript
     body = ", ".join(items)
     if is_call and indent + 4 + len(body) <= WIDTH and not (is_def and len(items) == 1):
         return [margin + head, f"{margin}    {body}", margin + tail]

@@ -18,7 +18,7 @@ from bindlock.ir.declarations import (
     types_of,
 )
 from bindlock.ir.target import POINTER_SIZE, ScalarInfo, Target
-from bindlock.ir.types import Array, Named, Pointer, Qualified, Scalar, Signature, Type, Unknown, names_in
+from bindlock.ir.types import Array, Named, Pointer, Qualified, Scalar, Signature, Type, Unknown, Void, names_in
 
 D = TypeVar("D", bound=Declaration)
 
@@ -33,6 +33,7 @@ class Types:
     def __init__(self, target: Target, declared: dict[str, TypeDeclaration] | None = None) -> None:
         self.target = target
         self.declared = {} if declared is None else declared
+        self._plain: dict[int, tuple[Type, bool]] = {}
 
     def resolve(self, type: Type) -> Type:
         """Strip typedefs and qualifiers. A `Named` that is left is a record or an enum."""
@@ -91,6 +92,16 @@ class Types:
     def info(self, type: Type) -> ScalarInfo | None:
         scalar = self.scalar(type)
         return self.target.scalars[scalar.name] if scalar else None
+
+    def is_plain(self, type: Type) -> bool:
+        """Whether it is void, a pointer, or a number that fits a register. Most types are, and are asked often."""
+        known = self._plain.get(id(type))
+        if known is None:
+            info = self.info(type)
+            is_number = info is not None and info.kind in ("int", "bool", "float") and info.size <= 8
+            is_number = is_number and info is not None and (info.kind, info.size) != ("float", 2)
+            known = self._plain[id(type)] = type, is_number or isinstance(self.resolve(type), Pointer | Void)
+        return known[1]
 
     def pointee(self, type: Type) -> Type | None:
         type = self.resolve(type)

@@ -207,6 +207,13 @@ def _require_closed(api: Api) -> None:
             raise ValueError(f"{declaration.target} is not declared")
     for name in api.types.declared:
         visit(name, 0)
+    for record in api.of(Record):
+        for member in record.fields or ():
+            size = api.types.size(member.type)
+            if member.offset > record.size or (
+                member.width is not None and not (api.types.info(member.type) and member.width <= 8 * size)
+            ):
+                raise ValueError(f"{record.name} has a member that can't be")
 
 
 def _match(pattern: str, text: Any) -> str:

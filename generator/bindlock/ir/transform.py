@@ -1,10 +1,8 @@
-"""Rewrite the types throughout an API."""
+"""Rewrite every part of a type."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
-from bindlock.ir.declarations import Constant, Declaration, Function, Record, Typedef, Variable
-from bindlock.ir.types import Array, Pointer, Qualified, Signature, Type
+from bindlock.ir.types import Array, Parameter, Pointer, Qualified, Signature, Type
 
 
 def map_type(type: Type, change: Callable[[Type], Type]) -> Type:
@@ -16,22 +14,7 @@ def map_type(type: Type, change: Callable[[Type], Type]) -> Type:
             type = Array(map_type(element, change), length)
         case Qualified(inner, qualifiers):
             type = Qualified(map_type(inner, change), qualifiers)
-        case Signature():
-            type = map_signature(type, change)
+        case Signature(result, parameters, variadic, prototyped):
+            changed = (Parameter(p.name, map_type(p.type, change), p.direction, p.extent) for p in parameters)
+            type = Signature(map_type(result, change), tuple(changed), variadic, prototyped)
     return change(type)
-
-
-def map_signature(signature: Signature, change: Callable[[Type], Type]) -> Signature:
-    parameters = tuple(replace(p, type=map_type(p.type, change)) for p in signature.parameters)
-    return replace(signature, result=map_type(signature.result, change), parameters=parameters)
-
-
-def map_declaration(declaration: Declaration, change: Callable[[Type], Type]) -> Declaration:
-    match declaration:
-        case Function():
-            return replace(declaration, signature=map_signature(declaration.signature, change))
-        case Variable() | Typedef() | Constant():
-            return replace(declaration, type=map_type(declaration.type, change))
-        case Record(fields=tuple(fields)):
-            return replace(declaration, fields=tuple(replace(f, type=map_type(f.type, change)) for f in fields))
-    return declaration

@@ -170,11 +170,17 @@ def _against(files: dict[Language, list[Path]], reader: Reader) -> Report:
         report.add(found)
     # Another library's declarations in a module that was only imported are no concern of this audit's.
     given = {shown(path.resolve()) for paths in files.values() for path in paths}
-    report.unchecked = [u for u in report.unchecked if not (u.foreign and u.location and u.location.file not in given and u.location.file.endswith(".py"))]
+    report.unchecked = [
+        u
+        for u in report.unchecked
+        if not (u.foreign and u.location and u.location.file not in given and u.location.file.endswith(".py"))
+    ]
     report.unbound = [name for name in dict.fromkeys(report.unbound) if all(name in each for each in unbound)]
     return report
 
 
 def _symbols(bindings: list[Binding]) -> set[str]:
-    members = {c.name for binding in bindings for group in binding.groups if group.kind == "enum" for c in group.constants}
+    members = {
+        c.name for binding in bindings for group in binding.groups if group.kind == "enum" for c in group.constants
+    }
     return members | {each.symbol for binding in bindings for each in binding.symbols}

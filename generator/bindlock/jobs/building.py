@@ -7,7 +7,7 @@ from pathlib import Path
 from bindlock.diagnostics import BindlockError
 from bindlock.emit.output import Output
 from bindlock.emit.package import RenderedPackage, render_package
-from bindlock.ir.declarations import Skipped
+from bindlock.ir.declarations import Record, Skipped
 from bindlock.lower.planner import Interface, plan_interface
 from bindlock.probe.proof import Proof, prove
 from bindlock.spec.lock import Lock, lock_text
@@ -51,7 +51,7 @@ def build(spec: Spec, lock: Lock) -> Build:
     return result
 
 
-def prove_standalone(package: RenderedPackage, source: str) -> Proof:
+def prove_standalone(package: RenderedPackage, source: str, only: list[Record] | None = None) -> Proof:
     """Have the compiler confirm that the C in `cy.pxd` gives the layouts that the IR has."""
     api = package.standalone
-    return prove(api, source, [], find_compiler(api.target.name))
+    return prove(api, source, [], find_compiler(api.target.name), only=only)

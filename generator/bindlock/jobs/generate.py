@@ -48,8 +48,8 @@ def prepare(spec: Spec, options: Options) -> tuple[Spec, Loaded, Build]:
         raise BindlockError(cause, file=spec.origin.path, hint=hint)
     built = build(spec, loaded.lock)
     # A plain record comes out the same from the same members; one with attributes is worth a second proof.
-    if built.package and loaded.tree and any(map(_is_unusual, built.package.standalone.of(Record))):
-        for each in prove_standalone(built.package, built.package.standalone_source).disagreements:
+    if built.package and loaded.tree and (unusual := list(filter(_is_unusual, built.package.standalone.of(Record)))):
+        for each in prove_standalone(built.package, built.package.standalone_source, unusual).disagreements:
             cause = f"{each.name} can't be restated for Cython: the compiler disagrees that {each.claim}"
             raise BindlockError(cause, file=spec.origin.path, hint="Leave it out with select.exclude.")
     for output in built.outputs:

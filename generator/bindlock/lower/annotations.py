@@ -42,10 +42,10 @@ def callback_argument_type(argument: Argument) -> str:
     return "str | None" if argument.role == "string" else "int"
 
 
-def callable_type(callback: CallbackPlan) -> str:
+def callable_type(callback: CallbackPlan, steps: Steps) -> str:
     parameters = ", ".join(map(callback_argument_type, callback.arguments))
     result = {"void": "object", "float": "float | None"}.get(callback.result.form, "int | None")
-    return f"_Callable[[{parameters}], {result}]"
+    return f"{steps.helper('Callback')}[[{parameters}], {result}]"
 
 
 def parameter_type(argument: Argument, steps: Steps) -> str:
@@ -62,13 +62,9 @@ def parameter_type(argument: Argument, steps: Steps) -> str:
         case "string":
             return steps.helper("Text")
         case "callback":
-            return f"{callable_alias(argument.callback)} | int | None"
+            return f"_Callback{steps.callback_numbers[argument.callback]}"
         case "user_data":
             return "object"
         case "in" if argument.item:
-            return f"{steps.helper('Pointer')} | _Sequence[{_item_type(argument.item)}]"
+            return f"{steps.helper('Items')}[{_item_type(argument.item)}]"
     return steps.helper("Pointer")
-
-
-def callable_alias(c_name: str) -> str:
-    return f"_Callable_{c_name.replace('.', '__')}"

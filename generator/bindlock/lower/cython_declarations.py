@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
+from bindlock.diagnostics import BindlockError
 from bindlock.ir.api import Api
 from bindlock.ir.declarations import Alias, Constant, Declaration, Enum, Function, Record, Typedef, Variable, tag_of
 from bindlock.ir.spelling import spell
@@ -136,7 +137,12 @@ class ExternBlock:
 
     def _head(self, declaration: Record | Enum) -> str:
         keyword, tag = declaration.name.partition(" ")[0], tag_of(declaration.name)
-        c_name = tag or self.untagged[declaration.name]
+        c_name = tag or self.untagged.get(declaration.name)
+        if c_name is None:
+            cause = f"the lock file is damaged: no typedef or member has the type {declaration.name}"
+            raise BindlockError(
+                cause, hint="Restore it from version control, or delete it and run `bindlock generate`."
+            )
         return f"{'cdef' if tag else 'ctypedef'} {keyword} {named(self.names[declaration.name], c_name)}"
 
     def _members(self, record: Record) -> list[str]:

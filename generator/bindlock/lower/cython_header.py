@@ -43,7 +43,7 @@ def lower_header_pxd(
     operators = [
         (enum.name if tag_of(enum.name) else untagged[enum.name], enum.type.name)
         for enum in api.of(Enum)
-        if enum.name in flags
+        if enum.name in flags and (tag_of(enum.name) or enum.name in untagged)
     ]
     return HeaderPxd(
         speller.cimports(),

@@ -76,7 +76,9 @@ def lower_loader(api: Api, names: TypeAndValueNames, ordered: list[Declaration],
     standalone = restater.standalone(ordered)
     speller = CythonSpeller(standalone.api, standalone.names)
     extern = ExternBlock(speller, {}, member_name=lambda name: name.removeprefix(MEMBER_PREFIX))
-    out = LoaderModule(standalone, {d.name: type for _, d, type in callables if isinstance(type, Signature)}, skipped=skipped)
+    out = LoaderModule(
+        standalone, {d.name: type for _, d, type in callables if isinstance(type, Signature)}, skipped=skipped
+    )
     blocks = extern.blocks([d for d in standalone.api.declarations if d.name in standalone.names])
     enums.append([(name, value) for name, type, value in constants if type == Scalar("int") and isinstance(value, int)])
     for name, type, value in constants:
@@ -96,7 +98,9 @@ def _constant(api: Api, type: Type, value: int | float | bytes | str) -> str:
     return literal(value) if isinstance(value, bytes | str) or value >= 0 else f"({literal(value)})"
 
 
-def _entry(speller: CythonSpeller, reserved: frozenset[str], name: str, declaration: Function | Variable, type: Type) -> Entry:
+def _entry(
+    speller: CythonSpeller, reserved: frozenset[str], name: str, declaration: Function | Variable, type: Type
+) -> Entry:
     symbol, c_name = declaration.symbol, declaration.name
     if not isinstance(type, Signature):
         return Entry(f"{speller.spell(type, f'{name}()')} except NULL", speller.spell(type), symbol, c_name, None, True)

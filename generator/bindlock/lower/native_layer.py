@@ -55,7 +55,12 @@ def lower_native(
     lowering = _Lowering(interface, names, cy_names.of, cy, prototypes)
     out = NativeLayer(bool(interface.callbacks))
     for plan in interface.plans.values():
-        if plan.table or plan.keep or plan.name in _NOT_FUNCTION_NAMES or not all(map(lowering.compiles, plan.arguments)):
+        if (
+            plan.table
+            or plan.keep
+            or plan.name in _NOT_FUNCTION_NAMES
+            or not all(map(lowering.compiles, plan.arguments))
+        ):
             out.reused.append(plan.c_name)
         else:
             out.functions.append(lowering.definition(plan))
@@ -78,7 +83,12 @@ class _Passing(NamedTuple):
 
 class _Lowering(Steps):
     def __init__(
-        self, interface: Interface, names: CtypesNames, cy: dict[str, str], loader: LoaderModule, prototypes: dict[str, str]
+        self,
+        interface: Interface,
+        names: CtypesNames,
+        cy: dict[str, str],
+        loader: LoaderModule,
+        prototypes: dict[str, str],
     ) -> None:
         super().__init__(interface, names)
         self.cy, self.prototypes = cy, prototypes

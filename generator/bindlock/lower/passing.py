@@ -88,6 +88,8 @@ def carrier(types: Types, record: Record) -> list[tuple[str, int]] | None:
 
 def require_passable(types: Types, signature: Signature) -> None:
     integers = floats = 0
+    if all(map(types.is_plain, (signature.result, *[parameter.type for parameter in signature.parameters]))):
+        return
     for number, type in enumerate((signature.result, *(parameter.type for parameter in signature.parameters))):
         resolved = types.resolve(type)
         if isinstance(resolved, Pointer) or resolved == VOID:

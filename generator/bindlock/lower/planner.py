@@ -83,7 +83,11 @@ class _Planner:
                 self.fields[each.name] = {name: callback for name, callback in found.items() if callback}
         # `f`, where the header has `#define f f_v2`, is the name that people know.
         self.aliases = {a.name: a.target for a in self.api.of(Alias)}
-        known_as = {target: name for name, target in self.aliases.items() if _VERSIONED.fullmatch(target, len(name)) and target.startswith(name)}
+        known_as = {
+            target: name
+            for name, target in self.aliases.items()
+            if _VERSIONED.fullmatch(target, len(name)) and target.startswith(name)
+        }
         for function in self.api.of(Function):
             c_name = known_as.get(function.name, function.name)
             if self._is_plannable(function.name, function.signature):

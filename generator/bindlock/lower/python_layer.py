@@ -6,12 +6,12 @@ from typing import NamedTuple
 from bindlock.ir.declarations import Record
 from bindlock.ir.spelling import spell
 from bindlock.ir.types import Scalar
-from bindlock.lower.annotations import callable_alias, callable_type, joined, pair_type, parameter_type, result_types
+from bindlock.lower.annotations import callable_type, joined, pair_type, parameter_type, result_types
 from bindlock.lower.ctypes_module import CtypesNames
 from bindlock.lower.literals import python_literal
 from bindlock.lower.plan import Argument, CallbackPlan, Plan, Value
 from bindlock.lower.planner import Interface
-from bindlock.lower.steps import Steps, callback_name, is_number
+from bindlock.lower.steps import Steps, is_number
 from bindlock.lower.vocabulary import EnumClass, HandleClass, RecordClass
 
 
@@ -27,8 +27,8 @@ class Definition(NamedTuple):
 
 
 class Callback(NamedTuple):
-    name: str
-    alias: str
+    number: int
+    c_name: str
     type: str
     parameters: str
     arguments: str
@@ -108,23 +108,23 @@ class _Lowering(Steps):
         for name, member in self.names.members(each.record):
             if member.name in callbacks and not name.startswith("__"):
                 lines.append(
-                    f"{name} = {self.helper('CallbackField')}({callback_name(callbacks[member.name])}, {base}.{name})"
+                    f"{name} = {self.helper('CallbackField')}(_callback{self.callback_numbers[callbacks[member.name]]}, {base}.{name})"
                 )
             elif name in ("ptr", "from_bytes"):
                 lines.append(f"{name} = {base}.{name}")
         return RecordView(each.name, base, lines)
 
     def _callback(self, callback: CallbackPlan) -> Callback:
-        result, name = callback.result, callback_name(callback.c_name)
-        parts = [f"_adapt{name}", self.ctype(result.type), *(self.ctype(a.type) for a in callback.arguments)]
+        result, number = callback.result, self.callback_numbers[callback.c_name]
+        parts = [f"_adapt{number}", self.ctype(result.type), *(self.ctype(a.type) for a in callback.arguments)]
         if result.form != "void":
             is_address = self.types.pointee(result.type) is not None
             check = self.helper("uint64") if is_address else self.number_check(result) or self.helper("uint8")
             parts += [f"check={check}", f"default={callback.default}", f"failure={callback.failure}"]
         return Callback(
-            name,
-            callable_alias(callback.c_name),
-            callable_type(callback),
+            number,
+            callback.c_name,
+            callable_type(callback, self),
             "".join(f", {argument.name}: _Any" for argument in callback.arguments),
             ", ".join(map(self._received, callback.arguments)),
             f"{self.helper('CallbackType')}({', '.join(parts)})",

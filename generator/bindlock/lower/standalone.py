@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from bindlock.ir.api import Api
 from bindlock.ir.declarations import Alias, Declaration, Enum, Field, Record, Typedef
 from bindlock.ir.spelling import spell
-from bindlock.ir.transform import map_declaration, map_type
+from bindlock.ir.transform import map_type
 from bindlock.ir.types import Named, Pointer, Qualified, Scalar, Signature, Type
 from bindlock.lower.names import TypeAndValueNames, unused
 from bindlock.lower.order import anonymous_members
@@ -51,6 +51,7 @@ class Restater:
             self.renamed[name] = self.renamed[api.types.names(Named(name))[1]]
         self.merged, self.of = names.merged, names.of
         self.hoisted: dict[Type, Typedef] = {}
+        self._inside: dict[int, tuple[Type, Type]] = {}
         self._known: dict[int, tuple[Type, Type]] = {}
 
     def _change(self, type: Type) -> Type:
@@ -91,11 +92,13 @@ class Restater:
             elif isinstance(declaration, Alias) and declaration.target in self.renamed:
                 self.names[self.prefix + self.of[name]] = self.of[name]
                 declarations.append(Typedef(self.prefix + self.of[name], self.renamed[declaration.target]))
-            elif isinstance(declaration, Record | Typedef) and name not in self.merged:
-                changed = replace(map_declaration(declaration, self._change), name=self.renamed[name].name)
-                if isinstance(changed, Record) and changed.fields:
-                    changed = replace(changed, fields=tuple(map(_safely_named, changed.fields)))
-                declarations.append(changed)
+            elif isinstance(declaration, Typedef) and name not in self.merged:
+                declarations.append(
+                    Typedef(self.renamed[name].name, self._restated(declaration.type), declaration.align)
+                )
+            elif isinstance(declaration, Record):
+                fields = declaration.fields and tuple(map(self._member, declaration.fields))
+                declarations.append(replace(declaration, name=self.renamed[name].name, fields=fields))
         api = Api(self.api.target, (*declarations, *self.hoisted.values()))
         records = [record for record in api.of(Record) if record.name not in self.anonymous]
         source = [f"{record.name};" for record in records]
@@ -112,10 +115,14 @@ class Restater:
                 source += _definition(api, declaration, declaration.name, None)
         return Standalone(api, self.names, source)
 
+    def _restated(self, type: Type) -> Type:
+        if id(type) not in self._inside:
+            self._inside[id(type)] = (type, map_type(type, self._change))
+        return self._inside[id(type)][1]
 
-def _safely_named(member: Field) -> Field:
-    risky = member.name and _RISKY_MEMBER.fullmatch(member.name)
-    return replace(member, name=f"{MEMBER_PREFIX}{member.name}") if risky else member
+    def _member(self, f: Field) -> Field:
+        name = f"{MEMBER_PREFIX}{f.name}" if f.name and _RISKY_MEMBER.fullmatch(f.name) else f.name
+        return Field(name, self._restated(f.type), f.offset, f.width, f.bit, f.aligned, f.packed)
 
 
 def _base(type: Scalar | Named) -> str:

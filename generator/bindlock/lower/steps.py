@@ -9,6 +9,7 @@ from bindlock.lower.planner import Interface
 _MODULES = {
     "_calls": ("by_address", "slot"),
     "_callbacks": (
+        "Callback",
         "CallbackField",
         "CallbackType",
         "callbacks_in",
@@ -26,6 +27,8 @@ class Steps:
     def __init__(self, interface: Interface, names: CtypesNames) -> None:
         self.interface, self.types, self.names = interface, names.api.types, names
         self.speller = CtypesSpeller(self.types, self._record_class, "_ct.")
+        # Their C names are too long to stand in every statement that uses them.
+        self.callback_numbers = {name: number for number, name in enumerate(interface.callbacks, 1)}
         self.helpers: set[str] = set()
         self._conversions: dict[int, str | None] = {}
 
@@ -96,7 +99,7 @@ class Steps:
                 check = self.helper("readable" if argument.role == "in" else "writable")
                 return f"{check}({both}, {self.item(argument.item)}, {argument.count or 0})"
             case "callback":
-                return f"{callback_name(argument.callback)}({both})"
+                return f"_callback{self.callback_numbers[argument.callback]}({both})"
             case "user_data":
                 return f"{self.helper('user_data')}({argument.name})"
             case "text":
@@ -183,10 +186,6 @@ class Steps:
             f"    _others = {call}" if first else f"    {call}",
             f"    return {first}{reader}({buffer.name}{kind})",
         ]
-
-
-def callback_name(c_name: str) -> str:
-    return f"_callback_{c_name.replace('.', '__')}"
 
 
 def is_number(argument: Argument) -> bool:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from bindlock.diagnostics import Location
 from bindlock.ir.api import Api
-from bindlock.ir.declarations import Alias, Constant, Enum, Field, Function, Record, Typedef, Variable
+from bindlock.ir.declarations import Alias, Constant, Declaration, Enum, Field, Function, Record, Typedef, Variable
 from bindlock.ir.spelling import literal, spell
 from bindlock.ir.types import Named, Signature, Type
 from bindlock.probe import data
@@ -47,9 +47,16 @@ class _Claim:
     contains: bytes = b""
 
 
-def prove(api: Api, source: str, flags: Sequence[str], compiler: Compiler, macros: Collection[str] = ()) -> Proof:
-    """`source` declares the API, and defines `macros`."""
-    claims = _Claims(api, macros).all()
+def prove(
+    api: Api,
+    source: str,
+    flags: Sequence[str],
+    compiler: Compiler,
+    macros: Collection[str] = (),
+    only: Sequence[Record] | None = None,
+) -> Proof:
+    """`source` declares the API, and defines `macros`. With `only`, just those records are proved."""
+    claims = _Claims(api, macros).about(api.declarations if only is None else only)
     lines = [claim.code for claim in claims]
     failed: set[int] = set()
     while True:
@@ -93,7 +100,7 @@ class _Claims:
         self.names = TypeNames(api)
         self.claims: list[_Claim] = []
 
-    def all(self) -> list[_Claim]:
+    def about(self, declarations: Sequence[Declaration]) -> list[_Claim]:
         for constant in self.api.of(Constant):
             self._constant(constant)
         for alias in self.api.of(Alias):
@@ -103,7 +110,7 @@ class _Claims:
         members = {member.name for record in self.api.of(Record) for member in record.fields or ()}
         for name in sorted(n for n in (*members, *self.api.by_name) if n and n in self.macros):
             self.claims.append(_Claim("", None, "", f"#undef {name}"))
-        for declaration in self.api.declarations:
+        for declaration in declarations:
             try:
                 match declaration:
                     case Function(name, type) | Variable(name, type):

@@ -8,7 +8,7 @@ from typing import Any
 from bindlock.diagnostics import BindlockError
 from bindlock.files import read_text
 from bindlock.ir import serial
-from bindlock.ir.api import Api
+from bindlock.ir.api import Api, NoLayout
 
 FORMAT = 1
 _encode = json.JSONEncoder(allow_nan=False).encode
@@ -45,7 +45,7 @@ def read_lock(path: Path) -> Lock:
         )
     except json.JSONDecodeError as error:
         raise BindlockError(f"not valid JSON: {error.msg}", file=path, line=error.lineno, hint=hint) from None
-    except (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as error:
+    except (NoLayout, ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)
         raise BindlockError(f"not a valid lock file: {cause}", file=path, hint=hint) from None
 

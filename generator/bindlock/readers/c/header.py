@@ -143,7 +143,9 @@ class _Gathering:
             raise Unsupported("it is static inline, so it has no symbol")
         if all("inline" in site.specifiers.storage for site in sites):
             raise Unsupported("it is only defined inline, so it has no symbol")
-        if reason := self.leave_out([name, *self.renamers.get(name, ())], None if "static" in storage else label or name):
+        if reason := self.leave_out(
+            [name, *self.renamers.get(name, ())], None if "static" in storage else label or name
+        ):
             raise Unsupported(reason)
         require_plain(name)
         self.scope.positions[name] = sites[0].declarator.position
@@ -183,7 +185,9 @@ class _Gathering:
         for name in filter(self.expansions.__contains__, self.macros):
             # From here on C code sees the macro, and not what was declared under its name.
             hidden = self.found.pop(name, None) if self.expansions[name] != [name] else None
-            self._attempt(name, "macro", self.unit.macros[name].location, partial(self._macro, name, self.expansions[name]))
+            self._attempt(
+                name, "macro", self.unit.macros[name].location, partial(self._macro, name, self.expansions[name])
+            )
             if hidden and name in self.scope.types.declared:
                 self.found[name] = hidden
 

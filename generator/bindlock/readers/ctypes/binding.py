@@ -19,7 +19,6 @@ from bindlock.readers.ctypes.values import (
     CValue,
     Exhausted,
     Function,
-    Instance,
     Module,
     Opaque,
     Scope,

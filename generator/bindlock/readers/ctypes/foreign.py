@@ -189,7 +189,9 @@ class Declarations:
                     )
         # A class that is also passed as it is stands for the pointer, so a pointer to it is a level more.
         passed = (p.type for function in found.values() for p in function.signature.parameters)
-        self.binding.opaque_pointees -= {t.name for t in passed if isinstance(t, Named) and not t.name.startswith("py_object#")}
+        self.binding.opaque_pointees -= {
+            t.name for t in passed if isinstance(t, Named) and not t.name.startswith("py_object#")
+        }
         readable = {(f.symbol, f.location) for f in found.values() if _is_readable(f)}
         self.binding.functions += [
             f for f in found.values() if _is_readable(f) or (f.symbol, f.location) not in readable

@@ -133,11 +133,7 @@ class RustTypes:
         name = self.renames.get(name, name)
         is_libc = name.startswith("c_") or not self.header.find_type(name)
         plain = _PRIMITIVES.get(re.sub("^(NonZero|Atomic)(?=[IU])", "", name).lower() if name[:1].isupper() else name)
-        if (
-            scalar := plain
-            or (name in self.types.target.scalars and name)
-            or (is_libc and _LIBC.get(name))
-        ):
+        if scalar := plain or (name in self.types.target.scalars and name) or (is_libc and _LIBC.get(name)):
             return Scalar(scalar)
         if name in ("c_void", "PhantomData", "PhantomPinned"):
             return VOID if name == "c_void" else _EMPTY
