@@ -30,7 +30,8 @@ ffi = FFI()
 ffi.cdef("int mathdxGetVersion(int *);")
 ffi.set_source("by_cffi", '#include "libmathdx.h"', **settings)
 ffi.compile()
-setup(script_args=["build_ext", "--inplace"], ext_modules=cythonize([Extension("by_hand", ["by_hand.pyx"], **settings)]))
+extension = Extension("by_hand", ["by_hand.pyx"], **settings)
+setup(script_args=["build_ext", "--inplace"], ext_modules=cythonize([extension]))
 """
 TIME = """
 import ctypes, json, time, timeit

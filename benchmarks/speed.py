@@ -293,7 +293,8 @@ def main() -> None:
         return
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     compiler = run("cc", "--version").stdout.partition("\n")[0]
-    machine = f"{processor[1] if processor else platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}, {compiler}."
+    model = processor[1] if processor else platform.machine()
+    machine = f"{model}, {os.cpu_count()} cores, Python {platform.python_version()}, {compiler}."
     for name, text in (("machine", machine), ("generate", generation_table(results)), ("ratios", ratios)):
         publish("performance.md", name, text)
     draw(results)

@@ -130,7 +130,10 @@ ROWS = [
     (POINT, record(fields(xy="c_int * 2", z="c_double")), None),
     ("struct s { int k; union { int a; float b; }; }; void f(struct s *);", record(fields(k="c_int", a="c_int")), None),
     (
-        "struct a { int n; }; struct b { double z, y; }; struct s { union { struct a *p; struct b *q; } u; }; void f(struct s *);",
+        (
+            "struct a { int n; }; struct b { double z, y; }; "
+            "struct s { union { struct a *p; struct b *q; } u; }; void f(struct s *);"
+        ),
         "class B(Structure): _fields_ = [('z', c_double), ('y', c_double)]\n" + record(fields(other="POINTER(B)")),
         None,
     ),

@@ -12,7 +12,10 @@ from support import ROOT, audit, bind, bindlock, compile_cython, edit, import_fr
 
 HEADER = "/* caf\xe9 */\n#define LIMIT \\\n\t3\nint get(long *value);\n"
 BINDING = "# caf\xe9\nfrom ctypes import *\nif True:\n\tCDLL('x').get.argtypes = [POINTER(c_int)]\n"
-SPEC = '# caf\xe9\n[source]\npath = "."\n[headers]\nfiles = ["api.h"]\n[package]\nmodule = "demo"\nout = "out"\n[library]\nnames = ["demo"]\n'
+SPEC = (
+    '# caf\xe9\n[source]\npath = "."\n[headers]\nfiles = ["api.h"]\n'
+    '[package]\nmodule = "demo"\nout = "out"\n[library]\nnames = ["demo"]\n'
+)
 SAVED = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
@@ -206,8 +209,10 @@ def test_a_full_disk_loses_nothing(outdated, monkeypatch):
     monkeypatch.setattr(
         type(outdated),
         "open",
-        lambda p, mode="r", *a, **k: open("/dev/full", "wb") if "cy.pyx.b" in p.name else real(p, mode, *a, **k),
-    )  # noqa: SIM115
+        lambda p, mode="r", *a, **k: (
+            real(type(p)("/dev/full"), "wb") if "cy.pyx.b" in p.name else real(p, mode, *a, **k)
+        ),
+    )
     result = bindlock("generate")
     assert (result.status, "No space left on device" in result.err) == (2, True)
     assert snapshot(outdated) == before

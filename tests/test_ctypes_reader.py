@@ -161,7 +161,10 @@ def test_imports_across_a_package(here):
     )
     write(
         here / "src/demo/low/functions.py",
-        "from ctypes import c_long\nfrom ..types import *\nimport demo.loader\ndemo.loader.declare('demo_f', c_long, Word)",
+        (
+            "from ctypes import c_long\nfrom ..types import *\n"
+            "import demo.loader\ndemo.loader.declare('demo_f', c_long, Word)"
+        ),
     )
     result = bindlock("audit", "src", "--header", "api.h", "--format", "json")
     assert (result.errors(), result.json["unbound"]) == ({("scalar-width", "demo_f")}, ["demo_other"])
@@ -188,7 +191,10 @@ def test_another_librarys_functions_are_told_apart(tmp_path):
     ],
 )
 def test_what_cannot_be_followed_is_listed(tmp_path, declaration):
-    binding = f"import json, os, torch\nfrom ctypes import *\nlib = CDLL('x')\nlib.demo_other.argtypes = []; lib.demo_f.restype = c_long\n{declaration}"
+    binding = (
+        "import json, os, torch\nfrom ctypes import *\nlib = CDLL('x')\n"
+        f"lib.demo_other.argtypes = []; lib.demo_f.restype = c_long\n{declaration}"
+    )
     result = audit(tmp_path, HEADER, binding)
     assert (result.status, len(result.json["unchecked"]), result.json["unchecked"][0]["line"]) == (0, 1, 5)
     assert audit(tmp_path, HEADER, binding, "--strict").status == 1

@@ -158,7 +158,10 @@ def test_the_lock_reader(here):
     samples = []
     for header in (text, *HEADERS[:4]):
         write(here / "api.h", header)
-        spec = '[source]\npath = "."\n[headers]\nfiles = ["api.h"]\n[package]\nmodule = "m"\nout = "o"\n[library]\nnames = ["m"]'
+        spec = (
+            '[source]\npath = "."\n[headers]\nfiles = ["api.h"]\n'
+            '[package]\nmodule = "m"\nout = "o"\n[library]\nnames = ["m"]'
+        )
         succeed("generate", write(here / "m.toml", spec))
         samples.append((here / "m.lock.json").read_text())
     spec, intact = load_spec(here / "m.toml"), read_lock(here / "m.lock.json")

@@ -9,7 +9,10 @@ import pytest
 
 from support import bind, bindlock, edit, import_from, run, shared_library, snapshot, succeed, write
 
-SPEC = '[source]\npath = "."\n[headers]\nfiles = ["api.h"]\n[package]\nmodule = "demo"\nout = "out"\n[library]\nnames = ["demo"]\n'
+SPEC = (
+    '[source]\npath = "."\n[headers]\nfiles = ["api.h"]\n[package]\n'
+    'module = "demo"\nout = "out"\n[library]\nnames = ["demo"]\n'
+)
 
 
 def test_variadic_functions_variables_and_strings(tmp_path):
@@ -26,7 +29,8 @@ def test_variadic_functions_variables_and_strings(tmp_path):
         #include <stdlib.h>
         #include <string.h>
         int counter = 3; const char motto[] = "hi"; double table[] = {1.5, 2.5};
-        int total(int count, ...) { va_list l; va_start(l, count); while (count--) counter += va_arg(l, int); return counter; }
+        int total(int count, ...) { va_list l; va_start(l, count);
+            while (count--) counter += va_arg(l, int); return counter; }
         char *copy(const char *text) { return strdup(text); }
         void release(void *memory) { free(memory); }
         int first_byte(const unsigned char *data) { return *data; }
@@ -34,13 +38,17 @@ def test_variadic_functions_variables_and_strings(tmp_path):
     c, _ = bind(tmp_path, header, source)
     c.counter.value += 1
     assert (c.total(2, 10, 20), c.counter.value, c.motto.value, c.table[1]) == (34, 34, b"hi", 2.5)
-    assert (text := c.copy(b"abc")) == b"abc"
+    text = c.copy(b"abc")
+    assert text == b"abc"
     c.release(text.address)
     assert c.first_byte(b"\7") == c.first_byte((ctypes.c_ubyte * 1)(7)) == 7
 
 
 def test_callbacks_take_none_and_other_c_functions(tmp_path):
-    header = "typedef int (*op)(int); int twice(int); int apply(op f, int x); int write_to(void (*w)(char *));\n#define NO_OP ((op)0)"
+    header = (
+        "typedef int (*op)(int); int twice(int); int apply(op f, int x); "
+        "int write_to(void (*w)(char *));\n#define NO_OP ((op)0)"
+    )
     source = """
         int twice(int x) { return 2 * x; }
         int apply(op f, int x) { return f ? f(x) : -1; }
@@ -128,7 +136,10 @@ def library(folder, answer):
 
 
 def test_importing_opens_nothing_and_loads_no_python_layer(demo):
-    code = "import sys, demo.c; from demo import c; from demo.c import answer; dir(c), hasattr(c, 'x'); print('demo._api' in sys.modules)"
+    code = (
+        "import sys, demo.c; from demo import c; from demo.c import answer; "
+        "dir(c), hasattr(c, 'x'); print('demo._api' in sys.modules)"
+    )
     assert python(code + "; import demo; dir(demo), hasattr(demo, 'answer'), demo.backend") == "False\n"
 
 

@@ -118,13 +118,14 @@ def test_the_types_hold(native, tmp_path):
     )
     assert [error.partition(": error")[0] for error in errors] == ["use.py:11"], errors
     modules = [f"{name}_bindings" for name in NAMES]
-    # stubtest can't judge a compiled function's signature, or a private module that has no stub.
-    allowed = write(tmp_path / "allowed", r"\w+\.(native|cy)(\..*)?" + "\n")
+    # stubtest can't judge the signature of a compiled or a cached function, or an `__all__` that is built lazily.
+    allowed = write(tmp_path / "allowed", r"\w+\.((native|cy)(\..*)?|_calls\._slot|__all__)" + "\n")
     run(
         native,
         "-m",
         "mypy.stubtest",
         "--concise",
+        "--ignore-disjoint-bases",
         "--allowlist",
         allowed,
         *modules,
@@ -185,7 +186,10 @@ def test_each_pxd_compiles_against_its_header(request, tmp_path, name):
         for n, function in enumerate(functions)
         if function != "curanddxSetOperatorDoubles"
     ]
-    source = f"from {name}_bindings cimport c\ncdef void *last\ncdef void use(void *f) noexcept:\n    global last\n    last = f\ndef touch():\n"
+    source = (
+        f"from {name}_bindings cimport c\ncdef void *last\n"
+        "cdef void use(void *f) noexcept:\n    global last\n    last = f\ndef touch():\n"
+    )
     compile_cython(
         write(tmp_path / "user.pyx", source + "\n".join(lines)),
         ROOT / "generated" / name,

@@ -63,7 +63,10 @@ def text(language, parts):
             ),
             "record": (
                 f"typedef struct {{ {' '.join(f'{t} {m};' for m, t in typed)} }} {name}; void {name}_use({name} *);",
-                f"class {own}(Structure): _fields_ = [{', '.join(f'({m!r}, {t})' for m, t in typed)}]\nlib.{name}_use.argtypes = [POINTER({own})]",
+                (
+                    f"class {own}(Structure): _fields_ = [{', '.join(f'({m!r}, {t})' for m, t in typed)}]\n"
+                    f"lib.{name}_use.argtypes = [POINTER({own})]"
+                ),
                 "\n    ".join([f"cdef struct {own}:", *(f"{t} {m}" for m, t in typed)])
                 + f"\ncdef void {name}_use({own} *)",
                 f'#[repr(C)] struct {own} {{ {named} }} extern "C" {{ fn {name}_use(a: *mut {own}); }}',

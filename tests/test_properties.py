@@ -38,7 +38,10 @@ def bound(header, source):
 def test_constant_expressions(expressions):
     header = "".join(f"#define V{n} ({text})\n" for n, text in enumerate(expressions))
     source = "".join(f"const char *v{n}(void) {{ return SHOW(V{n}); }}\n" for n in range(BATCH))
-    show = '#include <stdio.h>\nchar text[32];\n#define SHOW(v) (sprintf(text, v < 0 ? "%lld" : "%llu", (long long)v), text)\n'
+    show = (
+        "#include <stdio.h>\nchar text[32];\n"
+        '#define SHOW(v) (sprintf(text, v < 0 ? "%lld" : "%llu", (long long)v), text)\n'
+    )
     c, said = bound(header + "".join(f"const char *v{n}(void);" for n in range(BATCH)), show + source)
     undefined = " ".join(line for line in said.split("\n") if "by zero" in line or "it shifts by" in line)
     for n, text in enumerate(expressions):
@@ -52,7 +55,10 @@ def test_enums(enums):
     header = source = ""
     for n, (values, packed) in enumerate(enums):
         members = ", ".join(f"E{n}_{k} = {value}L" for k, value in enumerate(values))
-        header += f"enum {'__attribute__((packed))' * packed} e{n} {{ {members} }}; enum e{n} echo{n}(enum e{n}); long size{n}(void);\n"
+        header += (
+            f"enum {'__attribute__((packed))' * packed} e{n} {{ {members} }}; "
+            f"enum e{n} echo{n}(enum e{n}); long size{n}(void);\n"
+        )
         source += f"enum e{n} echo{n}(enum e{n} v) {{ return v; }} long size{n}(void) {{ return sizeof(enum e{n}); }}\n"
     c, _ = bound(header, source)
     for n, (values, _) in enumerate(enums):
@@ -98,7 +104,7 @@ def test_records(records):
             f"void fill{n}(r{n} *r)": stores,
             f"double get{n}(r{n} *r, int k)": cases + " return 0;",
             f"long layout{n}(void)": f"return sizeof(r{n}) * 100 + _Alignof(r{n});",
-            f"r{n} echo{n}({parameters}r{n} r, double last, long end)": f"r{n} zero = {{}}; return {intact} ? r : zero;",
+            f"r{n} echo{n}({parameters}r{n} r, double last, long end)": f"return {intact} ? r : (r{n}){{}};",
         }
         header += f"#pragma pack({pack or ''})\ntypedef {body} r{n};\n#pragma pack()\n" + "".join(
             f"{head};\n" for head in functions

@@ -132,7 +132,10 @@ def test_every_header_case_builds_as_a_crate(here):
     """The crates assert their layouts at compile time."""
     cases = sorted((CASES / "headers").iterdir())
     for case in cases:
-        spec = f'[source]\npath = "{case}"\n[headers]\nfiles = ["api.h"]\n[rust]\ncrate = "{case.name}"\nout = "{case.name}"\nlink = "x"\n'
+        spec = (
+            f'[source]\npath = "{case}"\n[headers]\nfiles = ["api.h"]\n'
+            f'[rust]\ncrate = "{case.name}"\nout = "{case.name}"\nlink = "x"\n'
+        )
         succeed(
             "generate",
             write(

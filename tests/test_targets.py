@@ -42,7 +42,10 @@ def test_a_package_that_cannot_suit_every_target_is_refused(here):
     write(
         here / "api.h", "struct fine { long a; }; struct mixed { char a : 1; int b : 1; };\n#define BITS sizeof(long)"
     )
-    spec = '[source]\npath = "."\n[headers]\nfiles = ["api.h"]\n[package]\nmodule = "demo"\nout = "out"\n[library]\nnames = ["demo"]'
+    spec = (
+        '[source]\npath = "."\n[headers]\nfiles = ["api.h"]\n[package]\n'
+        'module = "demo"\nout = "out"\n[library]\nnames = ["demo"]'
+    )
     write(here / "demo.toml", spec)
     succeed("generate", "demo.toml")
     result = bindlock("check", "demo.toml", "--target", TARGETS[3], "--format", "json")

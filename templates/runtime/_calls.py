@@ -12,7 +12,7 @@ from typing import Any
 from ._library import library
 from ._objects import Handle, members, require_open
 
-_WIDE = ctypes.c_int32 if ctypes.sizeof(ctypes.c_wchar) == 4 else ctypes.c_uint16
+_WIDE: Any = ctypes.c_int32 if ctypes.sizeof(ctypes.c_wchar) == 4 else ctypes.c_uint16
 _PLAIN = {
     ctypes.c_char: ctypes.c_byte,
     ctypes.c_wchar: _WIDE,

@@ -1051,7 +1051,9 @@ def commondx_get_code_ltoir_size(code: int) -> int:
 
 
 @_overload
-def commondx_get_code_ltoir(code: int) -> bytes: ...
+def commondx_get_code_ltoir(
+    code: int, size: None = None, out: None = None
+) -> bytes: ...
 @_overload
 def commondx_get_code_ltoir(code: int, size: int, out: _Pointer) -> None: ...
 def commondx_get_code_ltoir(code: int, size: _Any = None, out: _Any = None) -> _Any:
@@ -1082,7 +1084,7 @@ def commondx_get_code_ptx_size(code: int) -> int:
 
 
 @_overload
-def commondx_get_code_ptx(code: int) -> str: ...
+def commondx_get_code_ptx(code: int, size: None = None, out: None = None) -> str: ...
 @_overload
 def commondx_get_code_ptx(code: int, size: int, out: _Pointer) -> None: ...
 def commondx_get_code_ptx(code: int, size: _Any = None, out: _Any = None) -> _Any:
@@ -1113,7 +1115,9 @@ def commondx_get_code_num_ltoirs(code: int) -> int:
 
 
 @_overload
-def commondx_get_code_ltoir_sizes(code: int) -> list[int]: ...
+def commondx_get_code_ltoir_sizes(
+    code: int, size: None = None, out: None = None
+) -> list[int]: ...
 @_overload
 def commondx_get_code_ltoir_sizes(code: int, size: int, out: _Pointer) -> None: ...
 def commondx_get_code_ltoir_sizes(
@@ -1136,7 +1140,9 @@ def commondx_get_code_ltoir_sizes(
 
 
 @_overload
-def commondx_get_code_ltoirs(code: int) -> list[bytes]: ...
+def commondx_get_code_ltoirs(
+    code: int, size: None = None, out: None = None
+) -> list[bytes]: ...
 @_overload
 def commondx_get_code_ltoirs(code: int, size: int, out: _Items[_Any]) -> None: ...
 def commondx_get_code_ltoirs(code: int, size: _Any = None, out: _Any = None) -> _Any:
@@ -1232,7 +1238,9 @@ def commondx_get_last_error_str_size() -> int:
 
 
 @_overload
-def commondx_get_last_error_str() -> tuple[CommondxStatusType, str]: ...
+def commondx_get_last_error_str(
+    size: None = None, value: None = None
+) -> tuple[CommondxStatusType, str]: ...
 @_overload
 def commondx_get_last_error_str(size: int, value: _Pointer) -> CommondxStatusType: ...
 def commondx_get_last_error_str(size: _Any = None, value: _Any = None) -> _Any:
@@ -1695,7 +1703,7 @@ def cublasdx_get_pipeline_trait_str_size(
 
 @_overload
 def cublasdx_get_tensor_trait_str(
-    tensor: int, trait: CublasdxTensorTrait | int
+    tensor: int, trait: CublasdxTensorTrait | int, size: None = None, value: None = None
 ) -> str: ...
 @_overload
 def cublasdx_get_tensor_trait_str(
@@ -1723,7 +1731,10 @@ def cublasdx_get_tensor_trait_str(
 
 @_overload
 def cublasdx_get_pipeline_trait_str(
-    pipeline: int, trait: CublasdxPipelineTrait | int
+    pipeline: int,
+    trait: CublasdxPipelineTrait | int,
+    size: None = None,
+    value: None = None,
 ) -> str: ...
 @_overload
 def cublasdx_get_pipeline_trait_str(
@@ -1858,7 +1869,10 @@ def cublasdx_get_device_function_trait_str_size(
 
 @_overload
 def cublasdx_get_device_function_trait_str(
-    device_function: int, trait: CublasdxDeviceFunctionTrait | int
+    device_function: int,
+    trait: CublasdxDeviceFunctionTrait | int,
+    size: None = None,
+    value: None = None,
 ) -> str: ...
 @_overload
 def cublasdx_get_device_function_trait_str(
@@ -1936,7 +1950,7 @@ def cublasdx_get_ltoir_size(handle: int) -> int:
 
 
 @_overload
-def cublasdx_get_ltoir(handle: int) -> bytes: ...
+def cublasdx_get_ltoir(handle: int, size: None = None, lto: None = None) -> bytes: ...
 @_overload
 def cublasdx_get_ltoir(handle: int, size: int, lto: _Pointer) -> None: ...
 def cublasdx_get_ltoir(handle: int, size: _Any = None, lto: _Any = None) -> _Any:
@@ -1970,7 +1984,9 @@ def cublasdx_get_trait_str_size(handle: int, trait: CublasdxTraitType | int) -> 
 
 
 @_overload
-def cublasdx_get_trait_str(handle: int, trait: CublasdxTraitType | int) -> str: ...
+def cublasdx_get_trait_str(
+    handle: int, trait: CublasdxTraitType | int, size: None = None, value: None = None
+) -> str: ...
 @_overload
 def cublasdx_get_trait_str(
     handle: int, trait: CublasdxTraitType | int, size: int, value: _Pointer
@@ -2274,7 +2290,11 @@ def cufftdx_get_knob_int64size(
 
 @_overload
 def cufftdx_get_knob_int64s(
-    handle: int, num_knobs: int, knobs_ptr: _Items[int]
+    handle: int,
+    num_knobs: int,
+    knobs_ptr: _Items[int],
+    size: None = None,
+    values: None = None,
 ) -> list[int]: ...
 @_overload
 def cufftdx_get_knob_int64s(
@@ -2347,7 +2367,7 @@ def cufftdx_get_ltoir_size(handle: int) -> int:
 
 
 @_overload
-def cufftdx_get_ltoir(handle: int) -> bytes: ...
+def cufftdx_get_ltoir(handle: int, size: None = None, lto: None = None) -> bytes: ...
 @_overload
 def cufftdx_get_ltoir(handle: int, size: int, lto: _Pointer) -> None: ...
 def cufftdx_get_ltoir(handle: int, size: _Any = None, lto: _Any = None) -> _Any:
@@ -2381,7 +2401,9 @@ def cufftdx_get_trait_str_size(handle: int, trait: CufftdxTraitType | int) -> in
 
 
 @_overload
-def cufftdx_get_trait_str(handle: int, trait: CufftdxTraitType | int) -> str: ...
+def cufftdx_get_trait_str(
+    handle: int, trait: CufftdxTraitType | int, size: None = None, value: None = None
+) -> str: ...
 @_overload
 def cufftdx_get_trait_str(
     handle: int, trait: CufftdxTraitType | int, size: int, value: _Pointer
@@ -2624,7 +2646,7 @@ def cusolverdx_get_ltoir_size(handle: int) -> int:
 
 
 @_overload
-def cusolverdx_get_ltoir(handle: int) -> bytes: ...
+def cusolverdx_get_ltoir(handle: int, size: None = None, lto: None = None) -> bytes: ...
 @_overload
 def cusolverdx_get_ltoir(handle: int, size: int, lto: _Pointer) -> None: ...
 def cusolverdx_get_ltoir(handle: int, size: _Any = None, lto: _Any = None) -> _Any:
@@ -2657,7 +2679,9 @@ def cusolverdx_get_universal_fatbin_size(handle: int) -> int:
 
 
 @_overload
-def cusolverdx_get_universal_fatbin(handle: int) -> bytes: ...
+def cusolverdx_get_universal_fatbin(
+    handle: int, fatbin_size: None = None, fatbin: None = None
+) -> bytes: ...
 @_overload
 def cusolverdx_get_universal_fatbin(
     handle: int, fatbin_size: int, fatbin: _Pointer
@@ -2695,7 +2719,9 @@ def cusolverdx_get_trait_str_size(handle: int, trait: CusolverdxTraitType | int)
 
 
 @_overload
-def cusolverdx_get_trait_str(handle: int, trait: CusolverdxTraitType | int) -> str: ...
+def cusolverdx_get_trait_str(
+    handle: int, trait: CusolverdxTraitType | int, size: None = None, value: None = None
+) -> str: ...
 @_overload
 def cusolverdx_get_trait_str(
     handle: int, trait: CusolverdxTraitType | int, size: int, value: _Pointer
@@ -2942,7 +2968,9 @@ def curanddx_get_trait_str_size(handle: int, trait: CuranddxTraitType | int) -> 
 
 
 @_overload
-def curanddx_get_trait_str(handle: int, trait: CuranddxTraitType | int) -> str: ...
+def curanddx_get_trait_str(
+    handle: int, trait: CuranddxTraitType | int, size: None = None, value: None = None
+) -> str: ...
 @_overload
 def curanddx_get_trait_str(
     handle: int, trait: CuranddxTraitType | int, size: int, value: _Pointer

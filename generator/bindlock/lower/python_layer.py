@@ -107,9 +107,8 @@ class _Lowering(Steps):
             lines.append(f"_initial_ = {python_literal(dict(each.initial))}")
         for name, member in self.names.members(each.record):
             if member.name in callbacks and not name.startswith("__"):
-                lines.append(
-                    f"{name} = {self.helper('CallbackField')}(_callback{self.callback_numbers[callbacks[member.name]]}, {base}.{name})"
-                )
+                number = self.callback_numbers[callbacks[member.name]]
+                lines.append(f"{name} = {self.helper('CallbackField')}(_callback{number}, {base}.{name})")
             elif name in ("ptr", "from_bytes"):
                 lines.append(f"{name} = {base}.{name}")
         return RecordView(each.name, base, lines)
@@ -170,7 +169,8 @@ class _Lowering(Steps):
         result, body, overloads = joined(result_types(plan)), [], []
         if pair := plan.pair:
             body += self.pair_branch(plan, pair, plan.name, pair.size, pair.chunks)
-            overloads = [(", ".join(parameters[:-2]), pair_type(plan)), (", ".join(parameters), result)]
+            short = parameters[:-2] + [f"{argument.name}: None = None" for argument in plan.inputs[-2:]]
+            overloads = [(", ".join(short), pair_type(plan)), (", ".join(parameters), result)]
             parameters[-2:] = [f"{argument.name}: _Any = None" for argument in plan.inputs[-2:]]
             result = "_Any"
         body += [check for _, check, _, _ in views if check] + self.before_call(plan)

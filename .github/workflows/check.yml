@@ -1,0 +1,20 @@
+name: Drift check
+
+on: [push, pull_request]
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/bindlock
+          key: sources-${{ hashFiles('specs/*.toml') }}
+      - run: make check ARGS="--require-headers --format github"
