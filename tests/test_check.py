@@ -218,6 +218,14 @@ def test_the_lock_does_not_stand_in_for_other_header_settings(here):
     assert "other header settings" in bindlock("generate", "--locked", "flagcx").err
 
 
+def test_a_lock_with_a_record_that_nothing_names_is_refused(here):
+    copy_project(here, "flagcx")
+    orphan = '{"record": "struct @orphan", "size": 4, "align": 4, "fields": [{"name": "n", "type": "int"}]},'
+    edit(here / "specs" / "flagcx.lock.json", '"declarations": [', f'"declarations": [{orphan}')
+    result = bindlock("generate", "--locked", "flagcx")
+    assert (result.status, "the lock file is damaged" in result.err) == (2, True)
+
+
 def test_clang_regenerates_the_committed_bytes(here, monkeypatch):
     require(shutil.which("clang"), "clang")
     copy_project(here, "mathdx", "nvshmem")

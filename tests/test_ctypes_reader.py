@@ -12,7 +12,7 @@ IDIOMS = {
     "attribute chain in a method": """
         class Api:
             def __init__(self, path):
-                self.inner = types.SimpleNamespace(lib=CDLL(path))
+                self.inner = types.SimpleNamespace(lib=CDLL(path), function=None)
             def declare(self):
                 self.inner.lib.demo_f.argtypes, self.inner.lib.demo_f.restype = [T], c_long
     """,

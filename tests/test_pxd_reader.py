@@ -45,6 +45,7 @@ OWN = """
         (EXTERN, "", "", set()),
         (EXTERN, "event *out", "event **out", {("pointer-depth", "wait_v2")}),
         (EXTERN, "ticks_t when", "double when", {("type-kind", "event")}),
+        (EXTERN, "ticks_t when", "event when", {("type-kind", "event")}),
         (EXTERN, "ticks_t when", "ticks_t gone", {("field-extra", "event")}),
         (EXTERN, "HIGH", "HIGH\n            HIGHER", {("not-in-header", "HIGHER")}),
         (EXTERN, ", void *)", ")", {("argument-count", "handler")}),

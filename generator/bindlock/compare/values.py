@@ -44,6 +44,8 @@ class ValueComparer:
     def compare(self, wants: Type, has: Type, use: Use) -> list[Mismatch]:
         key = id(wants), id(has), use
         if key not in self._known:
+            # Only a record that contains itself asks again before there is an answer.
+            self._known[key] = wants, has, [Mismatch("type-kind", wants, has)]
             self._known[key] = wants, has, self._compare(wants, has, use)
         return self._known[key][2]
 

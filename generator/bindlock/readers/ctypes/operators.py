@@ -99,7 +99,7 @@ def bounded(value: Value) -> Value:
     return run_time() if isinstance(value, complex) else value
 
 
-def attempt(function: Callable[..., Value], *arguments: Value, **keywords: Value) -> Value:
+def attempt(function: Callable[..., Value], /, *arguments: Value, **keywords: Value) -> Value:
     """What would raise at run time is merely not known here."""
     try:
         return bounded(function(*arguments, **keywords))
