@@ -82,7 +82,8 @@ def is_bound(name):
 def size(name):
     record = getattr(module, name, None)
     return ctypes.sizeof(record) if hasattr(record, "_fields_") else sizes[name]
-print(json.dumps([[n for n in functions if is_bound(n)], [n for n in sizes if size(n) != sizes[n]]]))
+found = [[n for n in functions if is_bound(n)], [n for n in sizes if size(n) != sizes[n]]]
+open(sys.argv[2], "w").write(json.dumps(found))
 """
 
 
@@ -92,11 +93,9 @@ def inspect_output(
     """Import what a tool wrote. Returns the functions that it binds and the records of a wrong size."""
     (folder / "wanted.json").write_text(json.dumps([sorted(functions), sizes]))
     done = run(sys.executable, "-c", _INSPECT, "bound.c" if tool == "bindlock" else "bound", "wanted.json", cwd=folder)
+    bound, wrong = json.loads((folder / "wanted.json").read_text())
     (folder / "wanted.json").unlink()
-    if done.returncode:
-        return None
-    bound, wrong = json.loads(done.stdout.splitlines()[-1])
-    return set(bound), wrong
+    return (set(bound), wrong) if done.returncode == 0 and isinstance(wrong, list) else None
 
 
 def table(head: list[str], rows: list[list[object]]) -> str:

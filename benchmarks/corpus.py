@@ -53,7 +53,7 @@ LIBRARIES = [
     debian("libxml2-dev", "libxml2/libxml/parser.h", "xml2", include=("/usr/include/libxml2",), pattern="xml.*"),
     debian("libcurl4-openssl-dev", "x86_64-linux-gnu/curl/curl.h", "curl", pattern="curl_.*"),
     debian("libpq-dev", "postgresql/libpq-fe.h", "pq"),
-    debian("libncurses-dev", "curses.h", "ncurses"),
+    Library("libncurses-dev", ("/usr/include/curses.h",), SYSTEM / "libncurses.so.6"),
     debian("libx11-dev", "X11/Xlib.h", "X11"),
     debian("libopen-trace-format2-dev", "otf2/otf2.h", "open-trace-format2", pattern="OTF2_.*"),
     debian("libvulkan-dev", "vulkan/vulkan_core.h", "vulkan"),
