@@ -10,7 +10,7 @@ from setuptools.command.build_ext import build_ext
 PACKAGE = "mathdx_bindings"
 VARIABLE = "MATHDX_BINDINGS_BACKEND"
 # The wrappers only convert and call, so more optimisation would buy only build time.
-LEVELS = {"cy": "-O1", "native": "-O1"}
+LEVELS = {"cy": "-O1", "native": "-O2"}
 
 
 class BuildWithCython(build_ext):

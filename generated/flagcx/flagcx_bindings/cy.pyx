@@ -27,7 +27,7 @@ cdef void *_look_up(int slot, const char *symbol, const char *name) except NULL 
     return <void *>address
 
 
-cdef void *_address(int slot, const char *symbol, const char *name) except NULL nogil:
+cdef inline void *_address(int slot, const char *symbol, const char *name) except NULL nogil:
     cdef void *address = _load(&_addresses[slot])
     return address if address else _look_up(slot, symbol, name)
 

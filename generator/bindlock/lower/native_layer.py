@@ -46,7 +46,7 @@ class NativeLayer:
     @property
     def optimisation(self) -> str:
         """Optimising a module of many hundreds of wrappers takes minutes, to save nanoseconds a call."""
-        return "-O1" if len(self.functions) <= 500 else "-O0"
+        return "-O2" if len(self.functions) <= 500 else "-O0"
 
 
 def lower_native(
