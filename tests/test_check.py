@@ -218,12 +218,26 @@ def test_the_lock_does_not_stand_in_for_other_header_settings(here):
     assert "other header settings" in bindlock("generate", "--locked", "flagcx").err
 
 
-def test_a_lock_with_a_record_that_nothing_names_is_refused(here):
+@pytest.mark.parametrize(
+    ("extra", "message"),
+    [
+        ('{"record": "struct @orphan", "size": 4, "align": 4, "fields": []}', "has the type struct @orphan"),
+        ('{"typedef": "flagcxGetVersion", "type": "int"}', "flagcxGetVersion is declared twice"),
+        ('{"typedef": "loop", "type": "*loop"}', "loop is defined in terms of itself"),
+        ('{"record": "struct s", "size": 1, "align": 1, "fields": [{"type": "[1]struct s"}]}', "in terms of itself"),
+    ],
+)
+def test_a_damaged_lock_is_refused(here, extra, message):
     copy_project(here, "flagcx")
-    orphan = '{"record": "struct @orphan", "size": 4, "align": 4, "fields": [{"name": "n", "type": "int"}]},'
-    edit(here / "specs" / "flagcx.lock.json", '"declarations": [', f'"declarations": [{orphan}')
+    edit(here / "specs" / "flagcx.lock.json", '"declarations": [', f'"declarations": [{extra},')
     result = bindlock("generate", "--locked", "flagcx")
-    assert (result.status, "the lock file is damaged" in result.err) == (2, True)
+    assert (result.status, message in result.err) == (2, True), result.err
+
+
+def test_a_lock_holds_records_that_point_to_themselves(here):
+    write(here / "api.h", "typedef struct node *link; typedef void (*visit)(link); struct node { link a; visit b; };")
+    succeed("init", "api.h"), succeed("generate")
+    assert "up to date" in succeed("generate", "--locked", "api").out
 
 
 def test_clang_regenerates_the_committed_bytes(here, monkeypatch):

@@ -184,20 +184,23 @@ def load(target: str, declarations: list[Any], skipped: list[Any], versions: dic
 
 
 def _require_closed(api: Api) -> None:
-    """Every name must be declared, and no type may contain itself."""
-    done: set[str] = set()
+    """Every name must be declared once, and no type may contain itself."""
+    done: set[tuple[str, bool]] = set()
 
-    def visit(name: str, depth: int) -> None:
+    def visit(name: str, through_pointers: bool, depth: int = 0) -> None:
+        """A record may point to itself. A typedef may not, except by way of a record."""
         if depth > 10 * limits.NESTING:
             raise ValueError(f"{name} is defined in terms of itself")
-        if name not in done:
-            declaration = api.by_name[name]
+        declaration = api.by_name[name]
+        if (name, through_pointers) not in done and (isinstance(declaration, Typedef) or not through_pointers):
             for type in types_of(declaration):
-                for inner in names_in(type, through_pointers=isinstance(declaration, Typedef)):
-                    visit(inner, depth + 1)
-            done.add(name)
+                for inner in names_in(type, through_pointers=through_pointers):
+                    visit(inner, through_pointers, depth + 1)
+            done.add((name, through_pointers))
 
     for declaration in api.declarations:
+        if api.by_name[declaration.name] is not declaration:
+            raise ValueError(f"{declaration.name} is declared twice")
         used = [name for type in types_of(declaration) for name in names_in(type)]
         used += [declaration.record] if isinstance(declaration, Initializer) else []
         for name in used:
@@ -206,7 +209,8 @@ def _require_closed(api: Api) -> None:
         if isinstance(declaration, Alias) and declaration.target not in api.by_name:
             raise ValueError(f"{declaration.target} is not declared")
     for name in api.types.declared:
-        visit(name, 0)
+        visit(name, through_pointers=False)
+        visit(name, through_pointers=True)
     for record in api.of(Record):
         for member in record.fields or ():
             size = api.types.size(member.type)
