@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -11,7 +12,18 @@ from bindlock.jobs import reading
 from bindlock.lower import ctypes_types
 from bindlock.readers.c import scope
 from bindlock.spec.load import load_spec
-from support import ROOT, assert_black_changes_nothing, bindlock, copy_project, edit, require, snapshot, succeed, write
+from support import (
+    CASES,
+    ROOT,
+    assert_black_changes_nothing,
+    bindlock,
+    copy_project,
+    edit,
+    require,
+    snapshot,
+    succeed,
+    write,
+)
 
 HEADER = """
     #include <stddef.h>
@@ -237,6 +249,24 @@ def test_a_damaged_lock_is_refused(here, extra, message):
 def test_a_lock_holds_records_that_point_to_themselves(here):
     write(here / "api.h", "typedef struct node *link; typedef void (*visit)(link); struct node { link a; visit b; };")
     succeed("init", "api.h"), succeed("generate")
+    assert "up to date" in succeed("generate", "--locked", "api").out
+
+
+def test_unnamed_callbacks_of_one_shape_have_rules_of_their_own(here):
+    write(here / "api.h", "void first(int (*visit)(int)); void second(int (*visit)(int));")
+    succeed("init", "api.h")
+    with (here / "specs" / "api.toml").open("a") as spec:
+        spec.write('[[callback]]\nmatch = "second.visit"\nfailure = 7\n')
+    succeed("generate")
+    assert "up to date" in succeed("generate", "--locked", "api").out
+
+
+@pytest.mark.parametrize(
+    "header", [*sorted(CASES.glob("headers/*/api.h")), Path("/usr/include/sqlite3.h")], ids=lambda h: h.parent.name
+)
+def test_the_lock_gives_the_same_bytes_as_the_header(here, header):
+    require(header.exists(), str(header))
+    succeed("init", header, "--out", "specs/api.toml"), succeed("generate")
     assert "up to date" in succeed("generate", "--locked", "api").out
 
 

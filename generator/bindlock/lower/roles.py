@@ -47,7 +47,7 @@ class Rules:
 class Roles:
     def __init__(self, vocabulary: Vocabulary, callback_for: Callable[[Type, str], str | None]) -> None:
         self.vocabulary, self.types, self.callback_for = vocabulary, vocabulary.types, callback_for
-        self._plain: dict[tuple[int, str, str | None], Argument] = {}
+        self._plain: dict[tuple[int, str, str | None, str], Argument] = {}
 
     def arguments(self, c_name: str, signature: Signature, rule: Rule) -> list[Argument]:
         parameters, names = signature.parameters, _names(signature, rule)
@@ -56,14 +56,15 @@ class Roles:
             text, origin = rule.params.get(parameter.name or "") or rule.params.get(str(index + 1)), "spec"
             if text is None and parameter.direction:
                 text, origin = self._from_tag(parameter, parameters[:index]), "doxygen"
-            key = id(parameter), names[index], text
+            key = id(parameter), names[index], text, origin
             argument = self._plain.get(key)
             if argument is None:
                 place = None if text not in (None, "value") else f"{c_name}.{parameter.name or index + 1}"
                 argument = self._by_type(place, parameter, names[index])
                 if text:
                     argument = replace(self._with_role(c_name, argument, text, signature, names), origin=origin)
-                if not (text and "[" in text):
+                # Functions share parameter objects, but a count or an unnamed callback belongs to one of them.
+                if not (argument.callback or (text and "[" in text)):
                     self._plain[key] = argument
             found.append(argument)
         return found
