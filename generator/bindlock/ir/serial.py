@@ -211,6 +211,9 @@ def _require_closed(api: Api) -> None:
     for name in api.types.declared:
         visit(name, through_pointers=False)
         visit(name, through_pointers=True)
+    for each in (*api.of(Typedef), *api.of(Record)):
+        if each.align and (each.align.bit_count() != 1 or (isinstance(each, Record) and each.size % each.align)):
+            raise ValueError(f"{each.name} has an alignment that can't be")
     for record in api.of(Record):
         for member in record.fields or ():
             size = api.types.size(member.type)
