@@ -128,6 +128,23 @@ def test_a_generated_crate_calls_a_real_library(here):
     }
 
 
+def test_a_crate_with_awkward_types_builds_and_checks_clean(here):
+    header = """
+        struct a { int n; }; struct b { long n; };
+        struct s { int k; union { struct { struct a *p; } x; struct { struct b *p; } y; }; };
+        void use(struct s *); void split(long double *whole);
+    """
+    spec = """
+        source = { path = "." }
+        headers = { files = ["api.h"] }
+        rust = { crate = "awkward", out = "rust", link = "x" }
+        function = [{ match = "split", params = { whole = "out" } }]
+    """
+    write(here / "api.h", header), write(here / "api.toml", spec)
+    succeed("generate", "api.toml"), succeed("check", "api.toml")
+    cargo(here / "rust", "check", RUSTFLAGS="-Dwarnings")
+
+
 def test_every_header_case_builds_as_a_crate(here):
     """The crates assert their layouts at compile time."""
     cases = sorted((CASES / "headers").iterdir())

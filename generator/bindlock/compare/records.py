@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -185,6 +186,8 @@ class RecordComparison:
         if not named or (has.width is None and all(member.width for member in named)):
             is_outside = not under and end > start and end > self.wants.size * 8
             return [self._fault("field-extra", "the header has no such member", None, has)] if is_outside else []
+        if grouped := self._grouped(has):
+            return [fault for pair in grouped for fault in self._types(*pair)]
         level = [member for member in named if member.position == start]
         alike = [
             f
@@ -217,6 +220,18 @@ class RecordComparison:
                     ]
                 return [self._fault("field-offset", f"the header has no member at offset {offset}", named[0], has)]
         return []
+
+    def _grouped(self, has: Field) -> list[tuple[Field, Field]]:
+        """The pairs, if the binding has only given a name to one of the header's anonymous records."""
+        record, pairs = self.binding.record(has.type), []
+        for member in self.binding.members(record) if record else ():
+            member = replace(member, offset=has.offset + member.offset)
+            place = member_key(member.name), member.position
+            twin = next((f for f in self.absent if (member_key(f.name), f.position) == place), None)
+            if twin is None:
+                return []
+            pairs.append((twin, member))
+        return pairs
 
     def _likeness(self, wants: Type, has: Type) -> int:
         """How many members' names the records behind two pointers share."""

@@ -23,10 +23,10 @@ from bindlock.ir.declarations import (
     Skipped,
     Typedef,
     Variable,
-    types_of,
 )
+from bindlock.ir.soundness import require_sound
 from bindlock.ir.target import TARGETS, Target
-from bindlock.ir.types import VOID, Array, Named, Parameter, Pointer, Qualified, Scalar, Signature, Type, names_in
+from bindlock.ir.types import VOID, Array, Named, Parameter, Pointer, Qualified, Scalar, Signature, Type
 
 _STEP = re.compile(r"\*|\[(\d{0,20})\]|((?:(?:const|volatile|restrict|_Atomic) )+)")
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w*", re.ASCII)
@@ -179,48 +179,8 @@ def load(target: str, declarations: list[Any], skipped: list[Any], versions: dic
         tuple(Skipped(str(name), str(kind), str(reason)) for name, kind, reason in skipped),
         {name: tuple(_match(r"[\w.+!-]+", each) for each in found) for name, found in versions.items()},
     )
-    _require_closed(api)
+    require_sound(api)
     return api
-
-
-def _require_closed(api: Api) -> None:
-    """Every name must be declared once, and no type may contain itself."""
-    done: set[tuple[str, bool]] = set()
-
-    def visit(name: str, through_pointers: bool, depth: int = 0) -> None:
-        """A record may point to itself. A typedef may not, except by way of a record."""
-        if depth > 10 * limits.NESTING:
-            raise ValueError(f"{name} is defined in terms of itself")
-        declaration = api.by_name[name]
-        if (name, through_pointers) not in done and (isinstance(declaration, Typedef) or not through_pointers):
-            for type in types_of(declaration):
-                for inner in names_in(type, through_pointers=through_pointers):
-                    visit(inner, through_pointers, depth + 1)
-            done.add((name, through_pointers))
-
-    for declaration in api.declarations:
-        if api.by_name[declaration.name] is not declaration:
-            raise ValueError(f"{declaration.name} is declared twice")
-        used = [name for type in types_of(declaration) for name in names_in(type)]
-        used += [declaration.record] if isinstance(declaration, Initializer) else []
-        for name in used:
-            if name not in api.types.declared:
-                raise ValueError(f"{name} is not declared")
-        if isinstance(declaration, Alias) and declaration.target not in api.by_name:
-            raise ValueError(f"{declaration.target} is not declared")
-    for name in api.types.declared:
-        visit(name, through_pointers=False)
-        visit(name, through_pointers=True)
-    for each in (*api.of(Typedef), *api.of(Record)):
-        if each.align and (each.align.bit_count() != 1 or (isinstance(each, Record) and each.size % each.align)):
-            raise ValueError(f"{each.name} has an alignment that can't be")
-    for record in api.of(Record):
-        for member in record.fields or ():
-            size = api.types.size(member.type)
-            if member.offset > record.size or (
-                member.width is not None and not (api.types.info(member.type) and member.width <= 8 * size)
-            ):
-                raise ValueError(f"{record.name} has a member that can't be")
 
 
 def _match(pattern: str, text: Any) -> str:

@@ -1,6 +1,6 @@
 """What `lib.rs` prints: each calling plan as a Rust function that returns its results."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from bindlock.ir.types import Type
@@ -66,7 +66,15 @@ class _Lowering:
             return "Option<String>", f"unsafe {{ text_at({raw}.cast()) }}"
         return self.speller.spell(value.type), raw
 
+    def _expressible(self, argument: Argument) -> Argument:
+        """A pointer to a number that Rust lacks, such as `long double`, stays a raw pointer."""
+        pointee = self.types.pointee(argument.type)
+        if pointee is None or self.speller.has_scalar(pointee):
+            return argument
+        return Argument(argument.name, argument.type, "pointer", Value("address", argument.type))
+
     def wrapper(self, plan: Plan) -> Wrapper:
+        plan = replace(plan, arguments=[self._expressible(argument) for argument in plan.arguments])
         taken = {"result"}
         names = {a.name: unused(a.name, taken, KEYWORDS | {"text_at"}) for a in plan.arguments}
         counted = [a.count for a in plan.arguments if _is_slice(a) and isinstance(a.count, str)]
