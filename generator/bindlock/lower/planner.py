@@ -143,7 +143,7 @@ class _Planner:
 
     def _plan(self, c_names: list[str], name: str, signature: Signature, table: str | None) -> None:
         c_name, rule = c_names[0], self.function_rules.merged(c_names, signature)
-        arguments = self.roles.arguments(c_name, signature, rule)
+        arguments = self.roles.arguments(c_name, signature, rule, name)
         plan = Plan(
             c_name, name, signature, arguments, self.vocabulary.value_of(signature.result), table, free=rule.free
         )

@@ -49,8 +49,9 @@ class Roles:
         self.vocabulary, self.types, self.callback_for = vocabulary, vocabulary.types, callback_for
         self._plain: dict[tuple[int, str, str | None, str], Argument] = {}
 
-    def arguments(self, c_name: str, signature: Signature, rule: Rule) -> list[Argument]:
-        parameters, names = signature.parameters, _names(signature, rule)
+    def arguments(self, c_name: str, signature: Signature, rule: Rule, function: str = "") -> list[Argument]:
+        """No parameter may hide `function`, the Python name: a size pair, and Cython's wrapper, call it."""
+        parameters, names = signature.parameters, _names(signature, rule, {function})
         found = []
         for index, parameter in enumerate(parameters):
             text, origin = rule.params.get(parameter.name or "") or rule.params.get(str(index + 1)), "spec"
@@ -145,8 +146,7 @@ class Roles:
         return Argument(plain.name, plain.type, role, Value("address", plain.type), item, length)
 
 
-def _names(signature: Signature, rule: Rule) -> list[str]:
-    taken: set[str] = set()
+def _names(signature: Signature, rule: Rule, taken: set[str]) -> list[str]:
     names = []
     for number, parameter in enumerate(signature.parameters, 1):
         name = snake_case(parameter.name) if parameter.name else ""

@@ -12,3 +12,4 @@ int list(int object);
 int getValue(void);
 int get_value(void);
 void pointer_fill(POINTER *POINTER);
+int scale(int scale);

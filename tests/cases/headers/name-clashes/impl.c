@@ -7,3 +7,4 @@ int list(int object) { return -object; }
 int getValue(void) { return 6; }
 int get_value(void) { return 7; }
 void pointer_fill(POINTER *out) { out->ptr = 1; out->type = 2; }
+int scale(int by) { return 2 * by; }
