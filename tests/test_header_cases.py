@@ -126,3 +126,8 @@ def test_every_package_passes_mypy(tmp_path):
         generate(folder, f"case{number}", "case", tmp_path / f"out{number}")
         (tmp_path / f"out{number}" / f"case{number}").rename(tmp_path / f"case{number}")
     assert mypy(tmp_path, *(f"case{number}" for number in range(len(FOLDERS)))) == []
+
+
+def test_clashing_names_pass_cython_in_the_native_layer(here):
+    succeed("generate", CASES / "headers/name-clashes/api.h", "--module", "demo", "--library", "x", "--out", "out")
+    assert run(sys.executable, "-m", "cython", "-Werror", "demo/native.pyx", cwd=here / "out") == ""
