@@ -73,8 +73,9 @@ def test_memory_gets_the_verdict_of_the_whole_check(shop, project):
         (lambda value, count: shop.fill_area(value, count, 1), memory.writable, "cells", items.INT32),
     ]
     for kind in (*shop.Type, 77):
-        cases.append((lambda v, n, k=kind: shop.copy(v, address, n, k), memory.readable, "source", by_type[kind]))
-        cases.append((lambda v, n, k=kind: shop.copy(address, v, n, k), memory.writable, "target", by_type[kind]))
+        item = by_type.get(kind) or items.UnknownDataType(kind)
+        cases.append((lambda v, n, k=kind: shop.copy(v, address, n, k), memory.readable, "source", item))
+        cases.append((lambda v, n, k=kind: shop.copy(address, v, n, k), memory.writable, "target", item))
     taken = 0
     for (function, check, name, item), value, count in itertools.product(cases, list(values()), (0, 1, 8, 9)):
         if value is None and name == "cells":

@@ -36,6 +36,7 @@ _X = TypeVar("_X", bound=BaseException)
 Free = Callable[[Any], object]
 Key = tuple[type | None, int]
 
+_COUNT_SIZE = ctypes.sizeof(ctypes.c_void_p)
 _lock = threading.RLock()
 _lives: weakref.WeakValueDictionary[Key, Life] = weakref.WeakValueDictionary()
 # What C may still use: by the handle whose end releases it, or by the call that frees it.
@@ -52,18 +53,16 @@ class Life:
     """One C object. `deferred` holds its freeing, while that waits for a user.
 
     A call from Python adds an entry to `calls`. A compiled call counts itself in the
-    integer at `count_address`. It reads that slot and `is_open` in place.
+    one item of `count`. It reads that slot and `is_open` in place.
     """
 
     __slots__ = (
         "__dict__",
         "__weakref__",
-        "_count",
         "calls",
-        "count_address",
+        "count",
         "deferred",
         "is_open",
-        "leave",
     )
 
     # What keeps its owner from being freed first.
@@ -74,18 +73,16 @@ class Life:
         self.key, self.free = key, free
         self.is_open = True
         self.calls: deque[None] = deque()  # A list would allocate at every call.
-        self.leave = self.calls.pop
-        self._count = ctypes.c_ssize_t()
-        self.count_address = ctypes.addressof(self._count)
+        self.count = memoryview(bytearray(_COUNT_SIZE)).cast("P")
         self.deferred: list[Callable[[], object]] = []
 
     @property
     def users(self) -> int:
-        return len(self.calls) + self._count.value
+        return len(self.calls) + self.count[0]
 
     def release(self) -> None:
         """End what `use` began. A wrapper does the same itself, which saves a call."""
-        self.leave()
+        self.calls.pop()
         if self.deferred:
             self.finish()
 
@@ -314,6 +311,10 @@ def handles_in(argument: Any) -> Any:
     return getattr(argument, "_handles_", ())
 
 
+class _NoCalls:
+    pop = staticmethod(tuple)
+
+
 class Using:
     """Keeps the handles among some checked arguments from being freed during a call."""
 
@@ -352,12 +353,12 @@ class Using:
             self.lives.pop().release()
 
     # A wrapper ends this as it does the use of one life.
-    leave = release = __exit__
-    deferred = ()
+    calls, deferred = _NoCalls, True
+    finish = release = __exit__
 
 
 class _Unused:
-    leave, deferred = staticmethod(tuple), ()
+    calls, deferred = _NoCalls, False
 
 
 UNUSED: Any = _Unused()

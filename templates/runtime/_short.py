@@ -49,6 +49,10 @@ _DATA_TYPES = {
     for size in (1, 2, 4, 8, _LARGEST_ITEM)
 } | {"bool": ("u", 1), "bfloat16": ("V", 2)}
 _TOP_BITS_SET = ctypes.create_string_buffer(b"\xff" * _LARGEST_ITEM)
+# The hottest types, once they have been met.
+_ndarray: Any = None
+_tensor: Any = None
+_parameter: Any = None
 # torch's methods, which are quicker to call than to look up on a tensor.
 _data_ptr: Any = None
 _is_contiguous: Any = None
@@ -72,16 +76,24 @@ def sort_of(kind: type) -> int:
     module, sort = _BY_CLASS_NAME.get(kind.__name__, ("", OTHER))
     if kind is not loaded(module, kind.__name__):
         sort = CTYPES if _is_plain_data(kind) else OTHER
-    if sort is TENSOR:
-        _learn_methods(kind)
+    if sort is ARRAY:
+        _learn_numpy(kind)
+    elif sort is TENSOR:
+        _learn_torch(kind)
     if len(_sorts) < MOST_TYPES or sort not in (OTHER, CTYPES):
         _sorts[kind] = sort
     return sort
 
 
-def _learn_methods(kind: Any) -> None:
-    global _data_ptr, _is_contiguous, _is_neg
+def _learn_numpy(kind: type) -> None:
+    global _ndarray
+    _ndarray = kind
+
+
+def _learn_torch(kind: Any) -> None:
+    global _data_ptr, _is_contiguous, _is_neg, _tensor, _parameter
     _data_ptr, _is_contiguous, _is_neg = kind.data_ptr, kind.is_contiguous, kind.is_neg
+    _tensor, _parameter = loaded("torch", "Tensor"), loaded("torch.nn", "Parameter")
 
 
 def _is_plain_data(kind: type) -> bool:
@@ -191,9 +203,15 @@ def _lender(check: Callable[..., Any], is_read: bool) -> Callable[..., Any]:
     def lend(value: Any, name: str, item: Item | None, count: int) -> Any:
         wanted = item or UNTYPED
         least = (count or 1) * wanted.size
+        kind = type(value)
         try:
-            sort = _sorts[type(value)]
-            if sort is TENSOR:
+            if kind is _ndarray:
+                if value.dtype in wanted.taken[use] and value.nbytes >= least > 0:
+                    # This raises unless it is writable, and in row-major order.
+                    address = addressof(_export(value))
+                    if not address % wanted.align:
+                        return address
+            elif kind is _tensor or kind is _parameter:
                 # Through ctypes, torch's methods are quicker than its DLPack table.
                 is_complex = wanted.taken[use][value.dtype]
                 address = _data_ptr(value)
@@ -205,13 +223,7 @@ def _lender(check: Callable[..., Any], is_read: bool) -> Callable[..., Any]:
                     and not (_is_neg(value) or (is_complex and value.is_conj()))
                 ):
                     return address
-            elif sort is ARRAY:
-                if value.dtype in wanted.taken[use] and value.nbytes >= least > 0:
-                    # This raises unless it is writable, and in row-major order.
-                    address = addressof(_export(value))
-                    if not address % wanted.align:
-                        return address
-            elif sort is BYTES and is_read:
+            elif kind is bytes and is_read:
                 is_taken = "B" in wanted.taken[use] and wanted.align == 1
                 if is_taken and len(value) >= least > 0:
                     return value

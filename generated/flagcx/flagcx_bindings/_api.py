@@ -56,7 +56,6 @@ from ._handles import shelf_of as _shelf_of
 from ._handles import use as _use
 from ._items import BOOL as _BOOL
 from ._items import CHAR as _CHAR
-from ._items import DataTypes as _DataTypes
 from ._items import FLAGS16 as _FLAGS16
 from ._items import FLAGS32 as _FLAGS32
 from ._items import FLAGS64 as _FLAGS64
@@ -75,9 +74,11 @@ from ._items import UINT32 as _UINT32
 from ._items import UINT64 as _UINT64
 from ._items import UINT8 as _UINT8
 from ._items import ULONG as _ULONG
+from ._items import UnknownDataType as _UnknownDataType
 from ._items import WCHAR as _WCHAR
 from ._items import as_bytes as _as_bytes
 from ._items import as_list as _as_list
+from ._items import by_data_type as _by_data_type
 from ._items import chunks as _chunks
 from ._items import exotic as _exotic
 from ._items import handle_item as _handle_item
@@ -366,7 +367,7 @@ class MemAllocator(_Enum):
     SHMEM = 1
 
 
-_items_of_DataType = _DataTypes(
+_items_of_DataType = _by_data_type(
     {
         0: _INT8,
         1: _UINT8,
@@ -433,7 +434,7 @@ class DeviceHandle(_Handle):
                 raise FlagcxError(_result, "flagcxDeviceHandle.deviceSynchronize")
             return _member(Result, _result)
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
 
@@ -489,10 +490,10 @@ class DeviceHandle(_Handle):
                 raise FlagcxError(_result, "flagcxDeviceHandle.deviceMemcpy")
             return _member(Result, _result)
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
-            _using_stream.leave()
+            _using_stream.calls.pop()
             if _using_stream.deferred:
                 _using_stream.finish()
 
@@ -547,10 +548,10 @@ class DeviceHandle(_Handle):
                 raise FlagcxError(_result, "flagcxDeviceHandle.deviceMemset")
             return _member(Result, _result)
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
-            _using_stream.leave()
+            _using_stream.calls.pop()
             if _using_stream.deferred:
                 _using_stream.finish()
 
@@ -592,10 +593,10 @@ class DeviceHandle(_Handle):
                 raise FlagcxError(_result, "flagcxDeviceHandle.deviceMalloc")
             return ptr.value or 0
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
-            _using_stream.leave()
+            _using_stream.calls.pop()
             if _using_stream.deferred:
                 _using_stream.finish()
 
@@ -639,10 +640,10 @@ class DeviceHandle(_Handle):
                 raise FlagcxError(_result, "flagcxDeviceHandle.deviceFree")
             return _member(Result, _result)
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
-            _using_stream.leave()
+            _using_stream.calls.pop()
             if _using_stream.deferred:
                 _using_stream.finish()
 
@@ -674,7 +675,7 @@ class DeviceHandle(_Handle):
                 raise FlagcxError(_result, "flagcxDeviceHandle.setDevice")
             return _member(Result, _result)
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
 
@@ -701,7 +702,7 @@ class DeviceHandle(_Handle):
                 raise FlagcxError(_result, "flagcxDeviceHandle.getDevice")
             return dev.value
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
 
@@ -728,7 +729,7 @@ class DeviceHandle(_Handle):
                 raise FlagcxError(_result, "flagcxDeviceHandle.getDeviceCount")
             return count.value
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
 
@@ -755,7 +756,7 @@ class DeviceHandle(_Handle):
                 raise FlagcxError(_result, "flagcxDeviceHandle.getVendor")
             return _text_in(vendor)
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
 
@@ -789,7 +790,7 @@ class DeviceHandle(_Handle):
                 raise FlagcxError(_result, "flagcxDeviceHandle.hostGetDevicePointer")
             return p_device.value or 0
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
 
@@ -820,7 +821,7 @@ class DeviceHandle(_Handle):
                 )
             return _made_stream
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
 
@@ -853,7 +854,7 @@ class DeviceHandle(_Handle):
             _end_free(_freeing)
             return _member(Result, _result)
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
 
@@ -890,7 +891,7 @@ class DeviceHandle(_Handle):
                 )
             return _made_new_stream
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
 
@@ -923,7 +924,7 @@ class DeviceHandle(_Handle):
             _end_free(_freeing)
             return _member(Result, _result)
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
 
@@ -957,10 +958,10 @@ class DeviceHandle(_Handle):
                 raise FlagcxError(_result, "flagcxDeviceHandle.streamSynchronize")
             return _member(Result, _result)
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
-            _using_stream.leave()
+            _using_stream.calls.pop()
             if _using_stream.deferred:
                 _using_stream.finish()
 
@@ -994,10 +995,10 @@ class DeviceHandle(_Handle):
                 raise FlagcxError(_result, "flagcxDeviceHandle.streamQuery")
             return _member(Result, _result)
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
-            _using_stream.leave()
+            _using_stream.calls.pop()
             if _using_stream.deferred:
                 _using_stream.finish()
 
@@ -1037,13 +1038,13 @@ class DeviceHandle(_Handle):
                 raise FlagcxError(_result, "flagcxDeviceHandle.streamWaitEvent")
             return _member(Result, _result)
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
-            _using_stream.leave()
+            _using_stream.calls.pop()
             if _using_stream.deferred:
                 _using_stream.finish()
-            _using_event.leave()
+            _using_event.calls.pop()
             if _using_event.deferred:
                 _using_event.finish()
 
@@ -1080,7 +1081,7 @@ class DeviceHandle(_Handle):
                 )
             return _made_event
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
 
@@ -1113,7 +1114,7 @@ class DeviceHandle(_Handle):
             _end_free(_freeing)
             return _member(Result, _result)
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
 
@@ -1152,13 +1153,13 @@ class DeviceHandle(_Handle):
                 raise FlagcxError(_result, "flagcxDeviceHandle.eventRecord")
             return _member(Result, _result)
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
-            _using_event.leave()
+            _using_event.calls.pop()
             if _using_event.deferred:
                 _using_event.finish()
-            _using_stream.leave()
+            _using_stream.calls.pop()
             if _using_stream.deferred:
                 _using_stream.finish()
 
@@ -1192,10 +1193,10 @@ class DeviceHandle(_Handle):
                 raise FlagcxError(_result, "flagcxDeviceHandle.eventSynchronize")
             return _member(Result, _result)
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
-            _using_event.leave()
+            _using_event.calls.pop()
             if _using_event.deferred:
                 _using_event.finish()
 
@@ -1229,10 +1230,10 @@ class DeviceHandle(_Handle):
                 raise FlagcxError(_result, "flagcxDeviceHandle.eventQuery")
             return _member(Result, _result)
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
-            _using_event.leave()
+            _using_event.calls.pop()
             if _using_event.deferred:
                 _using_event.finish()
 
@@ -1273,13 +1274,13 @@ class DeviceHandle(_Handle):
                 raise FlagcxError(_result, "flagcxDeviceHandle.eventElapsedTime")
             return ms.value
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
-            _using_start.leave()
+            _using_start.calls.pop()
             if _using_start.deferred:
                 _using_start.finish()
-            _using_end.leave()
+            _using_end.calls.pop()
             if _using_end.deferred:
                 _using_end.finish()
 
@@ -1314,7 +1315,7 @@ class DeviceHandle(_Handle):
                 )
             return _made_handle, size.value
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
 
@@ -1353,10 +1354,10 @@ class DeviceHandle(_Handle):
                 raise FlagcxError(_result, "flagcxDeviceHandle.ipcMemHandleGet")
             return _member(Result, _result)
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
-            _using_handle.leave()
+            _using_handle.calls.pop()
             if _using_handle.deferred:
                 _using_handle.finish()
 
@@ -1392,10 +1393,10 @@ class DeviceHandle(_Handle):
                 raise FlagcxError(_result, "flagcxDeviceHandle.ipcMemHandleOpen")
             return dev_ptr.value or 0
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
-            _using_handle.leave()
+            _using_handle.calls.pop()
             if _using_handle.deferred:
                 _using_handle.finish()
 
@@ -1428,7 +1429,7 @@ class DeviceHandle(_Handle):
                 raise FlagcxError(_result, "flagcxDeviceHandle.ipcMemHandleClose")
             return _member(Result, _result)
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
 
@@ -1461,7 +1462,7 @@ class DeviceHandle(_Handle):
             _end_free(_freeing)
             return _member(Result, _result)
         finally:
-            _using_self.leave()
+            _using_self.calls.pop()
             if _using_self.deferred:
                 _using_self.finish()
 
@@ -1779,7 +1780,7 @@ def comm_register(
             raise FlagcxError(_result, "flagcxCommRegister")
         return handle.value or 0
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
 
@@ -1820,7 +1821,7 @@ def comm_deregister(
             raise FlagcxError(_result, "flagcxCommDeregister")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
 
@@ -1877,7 +1878,7 @@ def comm_window_register(
         _keep(Window, _made_win, buff)
         return _made_win
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
 
@@ -1917,7 +1918,7 @@ def comm_window_deregister(
         _end_free(_freeing)
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
 
@@ -1955,7 +1956,7 @@ def one_side_register(comm: _Pointer, buff: _Pointer, size: int) -> Result:
             raise FlagcxError(_result, "flagcxOneSideRegister")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
 
@@ -1987,7 +1988,7 @@ def is_homo_comm(comm: _Pointer) -> int:
             raise FlagcxError(_result, "flagcxIsHomoComm")
         return is_homo.value
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
 
@@ -2089,7 +2090,7 @@ def comm_finalize(comm: _Pointer) -> Result:
             raise FlagcxError(_result, "flagcxCommFinalize")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
 
@@ -2170,7 +2171,7 @@ def comm_resume(comm: _Pointer) -> Result:
             raise FlagcxError(_result, "flagcxCommResume")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
 
@@ -2201,7 +2202,7 @@ def comm_suspend(comm: _Pointer) -> Result:
             raise FlagcxError(_result, "flagcxCommSuspend")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
 
@@ -2249,7 +2250,7 @@ def get_last_error(comm: _Pointer) -> str | None:
             _raise_pending()
         return _optional_string(_result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
 
@@ -2282,7 +2283,7 @@ def comm_get_async_error(comm: _Pointer) -> Result:
             raise FlagcxError(_result, "flagcxCommGetAsyncError")
         return _member(Result, async_error.value)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
 
@@ -2314,7 +2315,7 @@ def comm_count(comm: _Pointer) -> int:
             raise FlagcxError(_result, "flagcxCommCount")
         return count.value
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
 
@@ -2346,7 +2347,7 @@ def comm_get_device_number(comm: _Pointer) -> int:
             raise FlagcxError(_result, "flagcxCommGetDeviceNumber")
         return device.value
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
 
@@ -2378,7 +2379,7 @@ def comm_user_rank(comm: _Pointer) -> int:
             raise FlagcxError(_result, "flagcxCommUserRank")
         return rank.value
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
 
@@ -2414,10 +2415,10 @@ def barrier(comm: _Pointer, stream: _Pointer) -> Result:
             raise FlagcxError(_result, "flagcxBarrier")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
-        _using_stream.leave()
+        _using_stream.calls.pop()
         if _using_stream.deferred:
             _using_stream.finish()
 
@@ -2466,14 +2467,17 @@ def reduce(
     if _type(sendbuff) is not _int or not 0 < sendbuff < _ADDRESSES:
         _held_sendbuff = sendbuff
         sendbuff = _lend_readable(
-            sendbuff, "sendbuff", _items_of_DataType[datatype], count
+            sendbuff,
+            "sendbuff",
+            _items_of_DataType.get(datatype) or _UnknownDataType(datatype),
+            count,
         )
     if _type(recvbuff) is not _int or not 0 < recvbuff < _ADDRESSES:
         _held_recvbuff = recvbuff
         recvbuff = _lend_writable(
             recvbuff,
             "recvbuff",
-            _items_of_DataType[datatype],
+            _items_of_DataType.get(datatype) or _UnknownDataType(datatype),
             (
                 0
                 if _is_address(recvbuff)
@@ -2498,10 +2502,10 @@ def reduce(
             raise FlagcxError(_result, "flagcxReduce")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
-        _using_stream.leave()
+        _using_stream.calls.pop()
         if _using_stream.deferred:
             _using_stream.finish()
 
@@ -2546,14 +2550,17 @@ def gather(
     if _type(sendbuff) is not _int or not 0 < sendbuff < _ADDRESSES:
         _held_sendbuff = sendbuff
         sendbuff = _lend_readable(
-            sendbuff, "sendbuff", _items_of_DataType[datatype], count
+            sendbuff,
+            "sendbuff",
+            _items_of_DataType.get(datatype) or _UnknownDataType(datatype),
+            count,
         )
     if _type(recvbuff) is not _int or not 0 < recvbuff < _ADDRESSES:
         _held_recvbuff = recvbuff
         recvbuff = _lend_writable(
             recvbuff,
             "recvbuff",
-            _items_of_DataType[datatype],
+            _items_of_DataType.get(datatype) or _UnknownDataType(datatype),
             (
                 0
                 if _is_address(recvbuff)
@@ -2580,10 +2587,10 @@ def gather(
             raise FlagcxError(_result, "flagcxGather")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
-        _using_stream.leave()
+        _using_stream.calls.pop()
         if _using_stream.deferred:
             _using_stream.finish()
 
@@ -2630,7 +2637,7 @@ def scatter(
         sendbuff = _lend_readable(
             sendbuff,
             "sendbuff",
-            _items_of_DataType[datatype],
+            _items_of_DataType.get(datatype) or _UnknownDataType(datatype),
             (
                 0
                 if _is_address(sendbuff)
@@ -2642,7 +2649,10 @@ def scatter(
     if _type(recvbuff) is not _int or not 0 < recvbuff < _ADDRESSES:
         _held_recvbuff = recvbuff
         recvbuff = _lend_writable(
-            recvbuff, "recvbuff", _items_of_DataType[datatype], count
+            recvbuff,
+            "recvbuff",
+            _items_of_DataType.get(datatype) or _UnknownDataType(datatype),
+            count,
         )
     if _type(comm) is not Comm:
         comm = _handle(comm, "comm", Comm, None)
@@ -2662,10 +2672,10 @@ def scatter(
             raise FlagcxError(_result, "flagcxScatter")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
-        _using_stream.leave()
+        _using_stream.calls.pop()
         if _using_stream.deferred:
             _using_stream.finish()
 
@@ -2712,7 +2722,7 @@ def broadcast(
         sendbuff = _lend_readable(
             sendbuff,
             "sendbuff",
-            _items_of_DataType[datatype],
+            _items_of_DataType.get(datatype) or _UnknownDataType(datatype),
             (
                 0
                 if _is_address(sendbuff)
@@ -2722,7 +2732,10 @@ def broadcast(
     if _type(recvbuff) is not _int or not 0 < recvbuff < _ADDRESSES:
         _held_recvbuff = recvbuff
         recvbuff = _lend_writable(
-            recvbuff, "recvbuff", _items_of_DataType[datatype], count
+            recvbuff,
+            "recvbuff",
+            _items_of_DataType.get(datatype) or _UnknownDataType(datatype),
+            count,
         )
     if _type(comm) is not Comm:
         comm = _handle(comm, "comm", Comm, None)
@@ -2742,10 +2755,10 @@ def broadcast(
             raise FlagcxError(_result, "flagcxBroadcast")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
-        _using_stream.leave()
+        _using_stream.calls.pop()
         if _using_stream.deferred:
             _using_stream.finish()
 
@@ -2789,12 +2802,18 @@ def all_reduce(
     if _type(sendbuff) is not _int or not 0 < sendbuff < _ADDRESSES:
         _held_sendbuff = sendbuff
         sendbuff = _lend_readable(
-            sendbuff, "sendbuff", _items_of_DataType[datatype], count
+            sendbuff,
+            "sendbuff",
+            _items_of_DataType.get(datatype) or _UnknownDataType(datatype),
+            count,
         )
     if _type(recvbuff) is not _int or not 0 < recvbuff < _ADDRESSES:
         _held_recvbuff = recvbuff
         recvbuff = _lend_writable(
-            recvbuff, "recvbuff", _items_of_DataType[datatype], count
+            recvbuff,
+            "recvbuff",
+            _items_of_DataType.get(datatype) or _UnknownDataType(datatype),
+            count,
         )
     if _type(comm) is not Comm:
         comm = _handle(comm, "comm", Comm, None)
@@ -2814,10 +2833,10 @@ def all_reduce(
             raise FlagcxError(_result, "flagcxAllReduce")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
-        _using_stream.leave()
+        _using_stream.calls.pop()
         if _using_stream.deferred:
             _using_stream.finish()
 
@@ -2865,7 +2884,7 @@ def reduce_scatter(
         sendbuff = _lend_readable(
             sendbuff,
             "sendbuff",
-            _items_of_DataType[datatype],
+            _items_of_DataType.get(datatype) or _UnknownDataType(datatype),
             (
                 0
                 if _is_address(sendbuff)
@@ -2875,7 +2894,10 @@ def reduce_scatter(
     if _type(recvbuff) is not _int or not 0 < recvbuff < _ADDRESSES:
         _held_recvbuff = recvbuff
         recvbuff = _lend_writable(
-            recvbuff, "recvbuff", _items_of_DataType[datatype], recvcount
+            recvbuff,
+            "recvbuff",
+            _items_of_DataType.get(datatype) or _UnknownDataType(datatype),
+            recvcount,
         )
     if _type(comm) is not Comm:
         comm = _handle(comm, "comm", Comm, None)
@@ -2895,10 +2917,10 @@ def reduce_scatter(
             raise FlagcxError(_result, "flagcxReduceScatter")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
-        _using_stream.leave()
+        _using_stream.calls.pop()
         if _using_stream.deferred:
             _using_stream.finish()
 
@@ -2940,14 +2962,17 @@ def all_gather(
     if _type(sendbuff) is not _int or not 0 < sendbuff < _ADDRESSES:
         _held_sendbuff = sendbuff
         sendbuff = _lend_readable(
-            sendbuff, "sendbuff", _items_of_DataType[datatype], sendcount
+            sendbuff,
+            "sendbuff",
+            _items_of_DataType.get(datatype) or _UnknownDataType(datatype),
+            sendcount,
         )
     if _type(recvbuff) is not _int or not 0 < recvbuff < _ADDRESSES:
         _held_recvbuff = recvbuff
         recvbuff = _lend_writable(
             recvbuff,
             "recvbuff",
-            _items_of_DataType[datatype],
+            _items_of_DataType.get(datatype) or _UnknownDataType(datatype),
             (
                 0
                 if _is_address(recvbuff)
@@ -2972,10 +2997,10 @@ def all_gather(
             raise FlagcxError(_result, "flagcxAllGather")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
-        _using_stream.leave()
+        _using_stream.calls.pop()
         if _using_stream.deferred:
             _using_stream.finish()
 
@@ -3019,7 +3044,7 @@ def allto_all(
         sendbuff = _lend_readable(
             sendbuff,
             "sendbuff",
-            _items_of_DataType[datatype],
+            _items_of_DataType.get(datatype) or _UnknownDataType(datatype),
             0 if _is_address(sendbuff) else _length(count * comm_count(comm), count),
         )
     if _type(recvbuff) is not _int or not 0 < recvbuff < _ADDRESSES:
@@ -3027,7 +3052,7 @@ def allto_all(
         recvbuff = _lend_writable(
             recvbuff,
             "recvbuff",
-            _items_of_DataType[datatype],
+            _items_of_DataType.get(datatype) or _UnknownDataType(datatype),
             0 if _is_address(recvbuff) else _length(count * comm_count(comm), count),
         )
     if _type(comm) is not Comm:
@@ -3046,10 +3071,10 @@ def allto_all(
             raise FlagcxError(_result, "flagcxAlltoAll")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
-        _using_stream.leave()
+        _using_stream.calls.pop()
         if _using_stream.deferred:
             _using_stream.finish()
 
@@ -3096,7 +3121,12 @@ def allto_allv(
         datatype = _uint32(datatype, "datatype")
     if _type(sendbuff) is not _int or not 0 < sendbuff < _ADDRESSES:
         _held_sendbuff = sendbuff
-        sendbuff = _lend_readable(sendbuff, "sendbuff", _items_of_DataType[datatype], 0)
+        sendbuff = _lend_readable(
+            sendbuff,
+            "sendbuff",
+            _items_of_DataType.get(datatype) or _UnknownDataType(datatype),
+            0,
+        )
     if _type(sendcounts) is not _int or not 0 < sendcounts < _ADDRESSES:
         _held_sendcounts = sendcounts
         sendcounts = _lend_readable(
@@ -3115,7 +3145,12 @@ def allto_allv(
         )
     if _type(recvbuff) is not _int or not 0 < recvbuff < _ADDRESSES:
         _held_recvbuff = recvbuff
-        recvbuff = _lend_writable(recvbuff, "recvbuff", _items_of_DataType[datatype], 0)
+        recvbuff = _lend_writable(
+            recvbuff,
+            "recvbuff",
+            _items_of_DataType.get(datatype) or _UnknownDataType(datatype),
+            0,
+        )
     if _type(recvcounts) is not _int or not 0 < recvcounts < _ADDRESSES:
         _held_recvcounts = recvcounts
         recvcounts = _lend_readable(
@@ -3158,10 +3193,10 @@ def allto_allv(
             raise FlagcxError(_result, "flagcxAlltoAllv")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
-        _using_stream.leave()
+        _using_stream.calls.pop()
         if _using_stream.deferred:
             _using_stream.finish()
 
@@ -3202,7 +3237,10 @@ def send(
     if _type(sendbuff) is not _int or not 0 < sendbuff < _ADDRESSES:
         _held_sendbuff = sendbuff
         sendbuff = _lend_readable(
-            sendbuff, "sendbuff", _items_of_DataType[datatype], count
+            sendbuff,
+            "sendbuff",
+            _items_of_DataType.get(datatype) or _UnknownDataType(datatype),
+            count,
         )
     if _type(comm) is not Comm:
         comm = _handle(comm, "comm", Comm, None)
@@ -3220,10 +3258,10 @@ def send(
             raise FlagcxError(_result, "flagcxSend")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
-        _using_stream.leave()
+        _using_stream.calls.pop()
         if _using_stream.deferred:
             _using_stream.finish()
 
@@ -3264,7 +3302,10 @@ def recv(
     if _type(recvbuff) is not _int or not 0 < recvbuff < _ADDRESSES:
         _held_recvbuff = recvbuff
         recvbuff = _lend_writable(
-            recvbuff, "recvbuff", _items_of_DataType[datatype], count
+            recvbuff,
+            "recvbuff",
+            _items_of_DataType.get(datatype) or _UnknownDataType(datatype),
+            count,
         )
     if _type(comm) is not Comm:
         comm = _handle(comm, "comm", Comm, None)
@@ -3282,10 +3323,10 @@ def recv(
             raise FlagcxError(_result, "flagcxRecv")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
-        _using_stream.leave()
+        _using_stream.calls.pop()
         if _using_stream.deferred:
             _using_stream.finish()
 
@@ -3328,7 +3369,7 @@ def one_side_signal_register(
             raise FlagcxError(_result, "flagcxOneSideSignalRegister")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
 
@@ -3366,7 +3407,7 @@ def one_side_staging_register(comm: _Pointer, buff: _Pointer, size: int) -> Resu
             raise FlagcxError(_result, "flagcxOneSideStagingRegister")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
 
@@ -3397,7 +3438,7 @@ def one_side_staging_deregister(comm: _Pointer) -> Result:
             raise FlagcxError(_result, "flagcxOneSideStagingDeregister")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
 
@@ -3457,7 +3498,7 @@ def get(
             raise FlagcxError(_result, "flagcxGet")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
 
@@ -3517,7 +3558,7 @@ def put(
             raise FlagcxError(_result, "flagcxPut")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
 
@@ -3599,7 +3640,7 @@ def batch_put(
             raise FlagcxError(_result, "flagcxBatchPut")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
 
@@ -3652,7 +3693,10 @@ def put_signal(
     if _type(localbuff) is not _int or not 0 < localbuff < _ADDRESSES:
         _held_localbuff = localbuff
         localbuff = _lend_readable(
-            localbuff, "localbuff", _items_of_DataType[datatype], count
+            localbuff,
+            "localbuff",
+            _items_of_DataType.get(datatype) or _UnknownDataType(datatype),
+            count,
         )
     if _type(peer_win) is not Window:
         peer_win = _handle(peer_win, "peer_win", Window, None)
@@ -3684,13 +3728,13 @@ def put_signal(
             raise FlagcxError(_result, "flagcxPutSignal")
         return _member(Result, _result)
     finally:
-        _using_peer_win.leave()
+        _using_peer_win.calls.pop()
         if _using_peer_win.deferred:
             _using_peer_win.finish()
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
-        _using_stream.leave()
+        _using_stream.calls.pop()
         if _using_stream.deferred:
             _using_stream.finish()
 
@@ -3733,10 +3777,10 @@ def signal(peer: int, flags: int, comm: _Pointer, stream: _Pointer) -> Result:
             raise FlagcxError(_result, "flagcxSignal")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
-        _using_stream.leave()
+        _using_stream.calls.pop()
         if _using_stream.deferred:
             _using_stream.finish()
 
@@ -3789,10 +3833,10 @@ def wait_signal(
             raise FlagcxError(_result, "flagcxWaitSignal")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
-        _using_stream.leave()
+        _using_stream.calls.pop()
         if _using_stream.deferred:
             _using_stream.finish()
 
@@ -3824,7 +3868,7 @@ def read_counter(comm: _Pointer) -> int:
             raise FlagcxError(_result, "flagcxReadCounter")
         return count.value
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
 
@@ -3858,7 +3902,7 @@ def wait_counter(comm: _Pointer, target: int) -> Result:
             raise FlagcxError(_result, "flagcxWaitCounter")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
 
@@ -3889,7 +3933,7 @@ def group_start(comm: _Pointer) -> Result:
             raise FlagcxError(_result, "flagcxGroupStart")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()
 
@@ -3920,6 +3964,6 @@ def group_end(comm: _Pointer) -> Result:
             raise FlagcxError(_result, "flagcxGroupEnd")
         return _member(Result, _result)
     finally:
-        _using_comm.leave()
+        _using_comm.calls.pop()
         if _using_comm.deferred:
             _using_comm.finish()

@@ -7,7 +7,7 @@ import ctypes
 from ctypes import CFUNCTYPE, c_void_p
 from functools import cache, lru_cache, partial
 from operator import index
-from types import SimpleNamespace
+from types import ModuleType
 from typing import Any
 
 from ._aggregates import fields_of
@@ -65,8 +65,11 @@ def by_address(module: Any) -> Any:
         setattr(functions, name, function)
         return function(*arguments)
 
-    names = module._functions
-    functions = SimpleNamespace(**{name: partial(first_call, name) for name in names})
+    # Python finds a module's attributes sooner than another object's.
+    functions = ModuleType(module.__name__)
+    vars(functions).update(
+        {name: partial(first_call, name) for name in module._functions}
+    )
     return functions
 
 

@@ -56,7 +56,6 @@ from ._handles import shelf_of as _shelf_of
 from ._handles import use as _use
 from ._items import BOOL as _BOOL
 from ._items import CHAR as _CHAR
-from ._items import DataTypes as _DataTypes
 from ._items import FLAGS16 as _FLAGS16
 from ._items import FLAGS32 as _FLAGS32
 from ._items import FLAGS64 as _FLAGS64
@@ -75,9 +74,11 @@ from ._items import UINT32 as _UINT32
 from ._items import UINT64 as _UINT64
 from ._items import UINT8 as _UINT8
 from ._items import ULONG as _ULONG
+from ._items import UnknownDataType as _UnknownDataType
 from ._items import WCHAR as _WCHAR
 from ._items import as_bytes as _as_bytes
 from ._items import as_list as _as_list
+from ._items import by_data_type as _by_data_type
 from ._items import chunks as _chunks
 from ._items import exotic as _exotic
 from ._items import handle_item as _handle_item
@@ -1127,7 +1128,7 @@ def commondx_set_code_option_int64(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_code.leave()
+        _using_code.calls.pop()
         if _using_code.deferred:
             _using_code.finish()
 
@@ -1171,7 +1172,7 @@ def commondx_set_code_option_int64s(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_code.leave()
+        _using_code.calls.pop()
         if _using_code.deferred:
             _using_code.finish()
 
@@ -1210,7 +1211,7 @@ def commondx_set_code_option_str(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_code.leave()
+        _using_code.calls.pop()
         if _using_code.deferred:
             _using_code.finish()
 
@@ -1256,7 +1257,7 @@ def commondx_set_code_option_strs(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_code.leave()
+        _using_code.calls.pop()
         if _using_code.deferred:
             _using_code.finish()
 
@@ -1296,7 +1297,7 @@ def commondx_get_code_option_int64(code: int, option: CommondxOption | int) -> i
             )
         return value.value
     finally:
-        _using_code.leave()
+        _using_code.calls.pop()
         if _using_code.deferred:
             _using_code.finish()
 
@@ -1340,7 +1341,7 @@ def commondx_get_code_options_int64s(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_code.leave()
+        _using_code.calls.pop()
         if _using_code.deferred:
             _using_code.finish()
 
@@ -1376,7 +1377,7 @@ def commondx_get_code_ltoir_size(code: int) -> int:
             )
         return size.value
     finally:
-        _using_code.leave()
+        _using_code.calls.pop()
         if _using_code.deferred:
             _using_code.finish()
 
@@ -1429,7 +1430,7 @@ def commondx_get_code_ltoir(code: int, size: _Any = None, out: _Any = None) -> _
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_code.leave()
+        _using_code.calls.pop()
         if _using_code.deferred:
             _using_code.finish()
 
@@ -1465,7 +1466,7 @@ def commondx_get_code_ptx_size(code: int) -> int:
             )
         return size.value
     finally:
-        _using_code.leave()
+        _using_code.calls.pop()
         if _using_code.deferred:
             _using_code.finish()
 
@@ -1516,7 +1517,7 @@ def commondx_get_code_ptx(code: int, size: _Any = None, out: _Any = None) -> _An
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_code.leave()
+        _using_code.calls.pop()
         if _using_code.deferred:
             _using_code.finish()
 
@@ -1552,7 +1553,7 @@ def commondx_get_code_num_ltoirs(code: int) -> int:
             )
         return size.value
     finally:
-        _using_code.leave()
+        _using_code.calls.pop()
         if _using_code.deferred:
             _using_code.finish()
 
@@ -1607,7 +1608,7 @@ def commondx_get_code_ltoir_sizes(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_code.leave()
+        _using_code.calls.pop()
         if _using_code.deferred:
             _using_code.finish()
 
@@ -1660,7 +1661,7 @@ def commondx_get_code_ltoirs(code: int, size: _Any = None, out: _Any = None) -> 
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_code.leave()
+        _using_code.calls.pop()
         if _using_code.deferred:
             _using_code.finish()
 
@@ -2085,7 +2086,7 @@ def cublasdx_set_option_str(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -2131,7 +2132,7 @@ def cublasdx_set_option_strs(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -2171,7 +2172,7 @@ def cublasdx_set_operator_int64(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -2215,7 +2216,7 @@ def cublasdx_set_operator_int64s(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -2258,7 +2259,7 @@ def cublasdx_create_tensor(
             )
         return _made_tensor
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -2359,7 +2360,7 @@ def cublasdx_make_tensor_like(
             )
         return _made_output
     finally:
-        _using_input.leave()
+        _using_input.calls.pop()
         if _using_input.deferred:
             _using_input.finish()
 
@@ -2475,13 +2476,13 @@ def cublasdx_create_device_pipeline(
             )
         return _made_device_pipeline
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
-        _using_tensor_a.leave()
+        _using_tensor_a.calls.pop()
         if _using_tensor_a.deferred:
             _using_tensor_a.finish()
-        _using_tensor_b.leave()
+        _using_tensor_b.calls.pop()
         if _using_tensor_b.deferred:
             _using_tensor_b.finish()
 
@@ -2536,10 +2537,10 @@ def cublasdx_create_tile_pipeline(
             )
         return _made_tile_pipeline
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
-        _using_device_pipeline.leave()
+        _using_device_pipeline.calls.pop()
         if _using_device_pipeline.deferred:
             _using_device_pipeline.finish()
 
@@ -2579,7 +2580,7 @@ def cublasdx_set_tensor_option_int64(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_tensor.leave()
+        _using_tensor.calls.pop()
         if _using_tensor.deferred:
             _using_tensor.finish()
 
@@ -2618,7 +2619,7 @@ def cublasdx_set_tensor_option_str(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_tensor.leave()
+        _using_tensor.calls.pop()
         if _using_tensor.deferred:
             _using_tensor.finish()
 
@@ -2657,7 +2658,7 @@ def cublasdx_set_pipeline_option_str(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_pipeline.leave()
+        _using_pipeline.calls.pop()
         if _using_pipeline.deferred:
             _using_pipeline.finish()
 
@@ -2703,7 +2704,7 @@ def cublasdx_set_tensor_option_strs(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_tensor.leave()
+        _using_tensor.calls.pop()
         if _using_tensor.deferred:
             _using_tensor.finish()
 
@@ -2749,7 +2750,7 @@ def cublasdx_set_pipeline_option_strs(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_pipeline.leave()
+        _using_pipeline.calls.pop()
         if _using_pipeline.deferred:
             _using_pipeline.finish()
 
@@ -2785,7 +2786,7 @@ def cublasdx_finalize_tensors(count: int, array: _Items[_Any]) -> None:
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_array.leave()
+        _using_array.calls.pop()
         if _using_array.deferred:
             _using_array.finish()
 
@@ -2821,7 +2822,7 @@ def cublasdx_finalize_pipelines(count: int, array: _Items[_Any]) -> None:
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_array.leave()
+        _using_array.calls.pop()
         if _using_array.deferred:
             _using_array.finish()
 
@@ -2881,10 +2882,10 @@ def cublasdx_finalize(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_tensors.leave()
+        _using_tensors.calls.pop()
         if _using_tensors.deferred:
             _using_tensors.finish()
-        _using_pipelines.leave()
+        _using_pipelines.calls.pop()
         if _using_pipelines.deferred:
             _using_pipelines.finish()
 
@@ -2926,7 +2927,7 @@ def cublasdx_get_tensor_trait_int64(
             )
         return value.value
     finally:
-        _using_tensor.leave()
+        _using_tensor.calls.pop()
         if _using_tensor.deferred:
             _using_tensor.finish()
 
@@ -2968,7 +2969,7 @@ def cublasdx_get_pipeline_trait_int64(
             )
         return value.value
     finally:
-        _using_pipeline.leave()
+        _using_pipeline.calls.pop()
         if _using_pipeline.deferred:
             _using_pipeline.finish()
 
@@ -3012,7 +3013,7 @@ def cublasdx_get_pipeline_trait_int64s(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_pipeline.leave()
+        _using_pipeline.calls.pop()
         if _using_pipeline.deferred:
             _using_pipeline.finish()
 
@@ -3054,7 +3055,7 @@ def cublasdx_get_tensor_trait_str_size(
             )
         return size.value
     finally:
-        _using_tensor.leave()
+        _using_tensor.calls.pop()
         if _using_tensor.deferred:
             _using_tensor.finish()
 
@@ -3096,7 +3097,7 @@ def cublasdx_get_pipeline_trait_str_size(
             )
         return size.value
     finally:
-        _using_pipeline.leave()
+        _using_pipeline.calls.pop()
         if _using_pipeline.deferred:
             _using_pipeline.finish()
 
@@ -3156,7 +3157,7 @@ def cublasdx_get_tensor_trait_str(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_tensor.leave()
+        _using_tensor.calls.pop()
         if _using_tensor.deferred:
             _using_tensor.finish()
 
@@ -3222,7 +3223,7 @@ def cublasdx_get_pipeline_trait_str(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_pipeline.leave()
+        _using_pipeline.calls.pop()
         if _using_pipeline.deferred:
             _using_pipeline.finish()
 
@@ -3281,10 +3282,10 @@ def cublasdx_create_device_function(
             )
         return _made_device_function
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
-        _using_array.leave()
+        _using_array.calls.pop()
         if _using_array.deferred:
             _using_array.finish()
 
@@ -3393,13 +3394,13 @@ def cublasdx_create_device_function_with_pipelines(
             )
         return _made_device_function
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
-        _using_tensors.leave()
+        _using_tensors.calls.pop()
         if _using_tensors.deferred:
             _using_tensors.finish()
-        _using_pipelines.leave()
+        _using_pipelines.calls.pop()
         if _using_pipelines.deferred:
             _using_pipelines.finish()
 
@@ -3446,10 +3447,10 @@ def cublasdx_finalize_device_functions(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_code.leave()
+        _using_code.calls.pop()
         if _using_code.deferred:
             _using_code.finish()
-        _using_array.leave()
+        _using_array.calls.pop()
         if _using_array.deferred:
             _using_array.finish()
 
@@ -3494,7 +3495,7 @@ def cublasdx_get_device_function_trait_str_size(
             )
         return size.value
     finally:
-        _using_device_function.leave()
+        _using_device_function.calls.pop()
         if _using_device_function.deferred:
             _using_device_function.finish()
 
@@ -3567,7 +3568,7 @@ def cublasdx_get_device_function_trait_str(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_device_function.leave()
+        _using_device_function.calls.pop()
         if _using_device_function.deferred:
             _using_device_function.finish()
 
@@ -3608,7 +3609,7 @@ def cublasdx_set_device_function_option_int64(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_function.leave()
+        _using_function.calls.pop()
         if _using_function.deferred:
             _using_function.finish()
 
@@ -3647,7 +3648,7 @@ def cublasdx_set_device_function_option_str(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_function.leave()
+        _using_function.calls.pop()
         if _using_function.deferred:
             _using_function.finish()
 
@@ -3684,7 +3685,7 @@ def cublasdx_get_ltoir_size(handle: int) -> int:
             )
         return lto_size.value
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -3735,7 +3736,7 @@ def cublasdx_get_ltoir(handle: int, size: _Any = None, lto: _Any = None) -> _Any
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -3775,7 +3776,7 @@ def cublasdx_get_trait_str_size(handle: int, trait: CublasdxTraitType | int) -> 
             )
         return size.value
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -3835,7 +3836,7 @@ def cublasdx_get_trait_str(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -3875,7 +3876,7 @@ def cublasdx_get_trait_int64(handle: int, trait: CublasdxTraitType | int) -> int
             )
         return value.value
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -3919,7 +3920,7 @@ def cublasdx_get_trait_int64s(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -3963,7 +3964,7 @@ def cublasdx_get_trait_commondx_data_types(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -4040,10 +4041,10 @@ def cublasdx_finalize_code(code: int, handle: int) -> None:
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_code.leave()
+        _using_code.calls.pop()
         if _using_code.deferred:
             _using_code.finish()
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -4481,7 +4482,7 @@ def cufftdx_set_option_str(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -4527,7 +4528,7 @@ def cufftdx_set_option_strs(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -4563,7 +4564,7 @@ def cufftdx_is_supported(handle: int) -> int:
             )
         return value.value
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -4614,7 +4615,7 @@ def cufftdx_get_knob_int64size(
             )
         return size.value
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -4689,7 +4690,7 @@ def cufftdx_get_knob_int64s(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -4729,7 +4730,7 @@ def cufftdx_set_operator_int64(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -4773,7 +4774,7 @@ def cufftdx_set_operator_int64s(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -4810,7 +4811,7 @@ def cufftdx_get_ltoir_size(handle: int) -> int:
             )
         return lto_size.value
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -4861,7 +4862,7 @@ def cufftdx_get_ltoir(handle: int, size: _Any = None, lto: _Any = None) -> _Any:
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -4901,7 +4902,7 @@ def cufftdx_get_trait_str_size(handle: int, trait: CufftdxTraitType | int) -> in
             )
         return size.value
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -4961,7 +4962,7 @@ def cufftdx_get_trait_str(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -5001,7 +5002,7 @@ def cufftdx_get_trait_int64(handle: int, trait: CufftdxTraitType | int) -> int:
             )
         return value.value
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -5045,7 +5046,7 @@ def cufftdx_get_trait_int64s(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -5087,7 +5088,7 @@ def cufftdx_get_trait_commondx_data_type(
             )
         return _member(CommondxValueType, value.value)
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -5124,10 +5125,10 @@ def cufftdx_finalize_code(code: int, handle: int) -> None:
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_code.leave()
+        _using_code.calls.pop()
         if _using_code.deferred:
             _using_code.finish()
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -5417,7 +5418,7 @@ def cusolverdx_set_option_str(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -5463,7 +5464,7 @@ def cusolverdx_set_option_strs(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -5503,7 +5504,7 @@ def cusolverdx_set_operator_int64(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -5547,7 +5548,7 @@ def cusolverdx_set_operator_int64s(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -5584,7 +5585,7 @@ def cusolverdx_get_ltoir_size(handle: int) -> int:
             )
         return lto_size.value
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -5635,7 +5636,7 @@ def cusolverdx_get_ltoir(handle: int, size: _Any = None, lto: _Any = None) -> _A
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -5672,7 +5673,7 @@ def cusolverdx_get_universal_fatbin_size(handle: int) -> int:
             )
         return fatbin_size.value
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -5729,7 +5730,7 @@ def cusolverdx_get_universal_fatbin(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -5769,7 +5770,7 @@ def cusolverdx_get_trait_str_size(handle: int, trait: CusolverdxTraitType | int)
             )
         return size.value
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -5829,7 +5830,7 @@ def cusolverdx_get_trait_str(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -5869,7 +5870,7 @@ def cusolverdx_get_trait_int64(handle: int, trait: CusolverdxTraitType | int) ->
             )
         return value.value
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -5913,7 +5914,7 @@ def cusolverdx_get_trait_int64s(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -5957,7 +5958,7 @@ def cusolverdx_get_trait_commondx_data_types(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -5994,10 +5995,10 @@ def cusolverdx_finalize_code(code: int, handle: int) -> None:
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_code.leave()
+        _using_code.calls.pop()
         if _using_code.deferred:
             _using_code.finish()
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -6330,7 +6331,7 @@ def curanddx_set_option_str(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -6376,7 +6377,7 @@ def curanddx_set_option_strs(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -6416,7 +6417,7 @@ def curanddx_set_operator_int64(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -6456,7 +6457,7 @@ def curanddx_get_trait_str_size(handle: int, trait: CuranddxTraitType | int) -> 
             )
         return size.value
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -6516,7 +6517,7 @@ def curanddx_get_trait_str(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -6556,7 +6557,7 @@ def curanddx_get_trait_int64(handle: int, trait: CuranddxTraitType | int) -> int
             )
         return value.value
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -6593,10 +6594,10 @@ def curanddx_finalize_code(code: int, handle: int) -> None:
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_code.leave()
+        _using_code.calls.pop()
         if _using_code.deferred:
             _using_code.finish()
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()
 
@@ -6785,6 +6786,6 @@ def curanddx_set_operator_doubles(
                 _detail_of(commondx_get_last_error_str, _result),
             )
     finally:
-        _using_handle.leave()
+        _using_handle.calls.pop()
         if _using_handle.deferred:
             _using_handle.finish()

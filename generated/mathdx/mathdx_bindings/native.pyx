@@ -20,7 +20,6 @@ from cpython.long cimport PyLong_CheckExact as _is_address
 from cpython.object cimport PyObject as _PyObject
 from cpython.object cimport PyObject_TypeCheck as _is_a
 from cpython.object cimport PyTypeObject as _PyTypeObject
-from cpython.tuple cimport PyTuple_GET_ITEM as _item_of
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize as _utf8_of
 from cpython.unicode cimport PyUnicode_CheckExact as _is_str
 from libc.stddef cimport wchar_t
@@ -80,7 +79,6 @@ cdef object _required_handle = _api._required_handle
 cdef object _shelf_of = _api._shelf_of
 cdef object _BOOL = _api._BOOL
 cdef object _CHAR = _api._CHAR
-cdef object _DataTypes = _api._DataTypes
 cdef object _FLAGS16 = _api._FLAGS16
 cdef object _FLAGS32 = _api._FLAGS32
 cdef object _FLAGS64 = _api._FLAGS64
@@ -99,9 +97,11 @@ cdef object _UINT32 = _api._UINT32
 cdef object _UINT64 = _api._UINT64
 cdef object _UINT8 = _api._UINT8
 cdef object _ULONG = _api._ULONG
+cdef object _UnknownDataType = _api._UnknownDataType
 cdef object _WCHAR = _api._WCHAR
 cdef object _as_bytes = _api._as_bytes
 cdef object _as_list = _api._as_list
+cdef object _by_data_type = _api._by_data_type
 cdef object _chunks = _api._chunks
 cdef object _exotic = _api._exotic
 cdef object _handle_item = _api._handle_item
@@ -217,8 +217,23 @@ cdef extern from * nogil:
 
     #include <structmember.h>
     #define bindlock_members(type) ((PyMemberDef *)PyType_GetSlot((PyTypeObject *)(type), Py_tp_members))
-    #define bindlock_read(descriptor, instance) Py_TYPE(descriptor)->tp_descr_get(descriptor, instance, NULL)
+    #define bindlock_base(value) ((PyObject *)Py_TYPE(value)->tp_base)
     #define bindlock_type(value) ((PyObject *)Py_TYPE(value))
+
+    /* Borrowed, or null. It is found sooner if it was the first to be set, but only the GIL makes that safe. */
+    static PyObject *bindlock_attribute(PyObject *instance, PyObject *name) {
+        PyObject *attributes = PyObject_GenericGetDict(instance, NULL), *first = NULL, *found = NULL;
+        if (!attributes)
+            return NULL;
+    #if !defined(Py_GIL_DISABLED)
+        Py_ssize_t place = 0;
+        PyDict_Next(attributes, &place, &first, &found);
+    #endif
+        if (first != name)
+            found = PyDict_GetItemWithError(attributes, name);
+        Py_DECREF(attributes);
+        return found;
+    }
     """
     # Sets whether this thread is in a call that can raise a callback's exception, and returns whether it was.
     bint _mark "bindlock_mark"(bint now)
@@ -233,11 +248,10 @@ cdef extern from *:
         const char *name
         Py_ssize_t offset
     _Member *_members_of_type "bindlock_members"(object kind)
-    # An attribute, without looking its name up.
-    object _read "bindlock_read"(object descriptor, object instance)
+    Py_buffer *_buffer_in "PyMemoryView_GET_BUFFER"(_PyObject *view)
+    _PyObject *_base_of "bindlock_base"(object value)
     _PyObject *_type_of "bindlock_type"(object value)
-    object _attributes_of "PyObject_GenericGetDict"(object value, void *context)
-    object _call "PyObject_CallOneArg"(_PyObject *function, object argument)
+    _PyObject *_attribute "bindlock_attribute"(object instance, object name) except? NULL
     # The caller looks for the error.
     Py_ssize_t _as_size "PyLong_AsSsize_t"(object value)
     # It can't fail, given an `int`.
@@ -326,15 +340,17 @@ cdef class _Table:
     """A dictionary by the values of an enum, which finds the first few of them sooner."""
 
     cdef object every
-    cdef tuple first
+    cdef _PyObject *first[_FIRST_FEW]
 
-    cdef inline object get(self, long long value):
-        return <object>_item_of(self.first, value) if 0 <= value < _FIRST_FEW else self.every.get(value)
+    cdef inline _PyObject *get(self, long long value) except? NULL:
+        return self.first[value] if 0 <= value < _FIRST_FEW else _find(self.every, value)
 
 
 cdef _Table _table_of(every):
     cdef _Table table = _Table.__new__(_Table)
-    table.every, table.first = every, (*_builtins.map(every.get, _builtins.range(_FIRST_FEW)),)
+    table.every = every
+    for value in _builtins.range(_FIRST_FEW):
+        table.first[value] = _find(every, value)
     return table
 
 
@@ -343,8 +359,8 @@ cdef object _members_of(kind):
 
 
 cdef object _member_in(_PyObject *members, _PyObject *kind, long long value):
-    found = (<_Table>members).get(value)
-    return _member(<object>kind, value) if found is None else found
+    cdef _PyObject *found = (<_Table>members).get(value)
+    return <object>found if found else _member(<object>kind, value)
 
 
 # Strings
@@ -419,15 +435,15 @@ cdef Py_ssize_t _offset_in_life(name) except -1:
 
 
 cdef object _Life = _handles.Life
-cdef Py_ssize_t _IS_OPEN = _offset_in_life("is_open"), _COUNT_ADDRESS = _offset_in_life("count_address")
+cdef Py_ssize_t _IS_OPEN = _offset_in_life("is_open"), _COUNT = _offset_in_life("count")
 
 
 cdef inline bint _is_open(life) noexcept:
     return _load(<uintptr_t *>(<char *><_PyObject *>life + _IS_OPEN)) == <uintptr_t>_TRUE
 
 
-cdef inline Py_ssize_t *_users_of(life) except NULL:
-    return <Py_ssize_t *><uintptr_t><object>(<_PyObject **>(<char *><_PyObject *>life + _COUNT_ADDRESS))[0]
+cdef inline Py_ssize_t *_users_of(life) noexcept:
+    return <Py_ssize_t *>_buffer_in((<_PyObject **>(<char *><_PyObject *>life + _COUNT))[0]).buf
 
 
 cdef object _use(argument):
@@ -435,9 +451,8 @@ cdef object _use(argument):
     if _is_address(argument) or argument is None:
         return None
     cdef _PyObject *found = NULL
-    if _is_a(argument, <_PyTypeObject *>_Handle):
-        attributes = _attributes_of(argument, NULL)
-        found = _find(attributes, "_life")
+    if _base_of(argument) == <_PyObject *>_Handle or _is_a(argument, <_PyTypeObject *>_Handle):
+        found = _attribute(argument, "_life")
     if not found or _type_of(<object>found) != <_PyObject *>_Life:
         return _handles.Using(argument)
     life = <object>found
@@ -506,16 +521,176 @@ cdef long long _total(long long total, bint has_negative_count) noexcept:
 
 # Memory
 
-# DLPack's `DLTensor` and `DLManagedTensorVersioned`.
-cdef struct _Tensor:
-    char *data
-    int32_t device_type, device_id, ndim
-    uint8_t code, bits
-    uint16_t lanes
-    int64_t *shape
-    int64_t *strides
-    uint64_t byte_offset
+cdef extern from *:
+    """
+    /* The short paths of the hottest kinds of memory. They are in C, so that they are inlined and count no references.
+       Each gives 1 if it takes the value, 0 if that needs a closer look, and -1 with an exception. */
 
+    /* The kinds of item, in the order of `_KINDS`. An item has 1, 2, 4, 8 or 16 bytes. */
+    enum { BINDLOCK_SIGNED, BINDLOCK_UNSIGNED, BINDLOCK_REAL, BINDLOCK_COMPLEX, BINDLOCK_OPAQUE, BINDLOCK_NO_KIND };
+    enum { BINDLOCK_SIZES = 5, BINDLOCK_DATA_TYPES = 16 };
+
+    /* What one kind of parameter takes: a bit for each kind and size of item, and one for each type of DLPack device. */
+    typedef struct {
+        uintptr_t items;
+        unsigned long long devices;
+        Py_ssize_t size, align;
+        int is_read;
+    } bindlock_Wanted;
+
+    /* DLPack's `DLTensor`. */
+    typedef struct {
+        char *data;
+        int32_t device_type, device_id, ndim;
+        uint8_t code, bits;
+        uint16_t lanes;
+        int64_t *shape, *strides;
+        uint64_t byte_offset;
+    } bindlock_Tensor;
+    typedef int (*bindlock_Describer)(PyObject *, bindlock_Tensor *);
+
+    /* These are filled in when a framework is first met, and the types last. */
+    typedef struct {
+        uintptr_t array_type, get_data_type, data_types[BINDLOCK_DATA_TYPES], bits[BINDLOCK_DATA_TYPES];
+    } bindlock_NumPy;
+    typedef struct {
+        uintptr_t tensor_type, parameter_type, describe, is_neg, is_conj, storage_offset, surely_an_address;
+    } bindlock_Torch;
+
+    static bindlock_NumPy bindlock_numpy;
+    static bindlock_Torch bindlock_torch;
+    static unsigned char bindlock_kind_of_code[256];
+
+    /* Drops the error that a short path has met, since the whole check says why. */
+    static int bindlock_decline(void) {
+        if (PyErr_Occurred() && !PyErr_ExceptionMatches(PyExc_Exception))
+            return -1;
+        PyErr_Clear();
+        return 0;
+    }
+
+    /* It is 0 unless both are positive and it fits. */
+    static inline long long bindlock_product(long long a, long long b) {
+        return !((a | b) >> 31) || (a > 0 && b > 0 && a <= LLONG_MAX / b) ? a * b : 0;
+    }
+
+    static inline uintptr_t bindlock_bit_of(int kind, Py_ssize_t size) {
+        int is_usual = kind != BINDLOCK_NO_KIND && (size_t)size < 1 << BINDLOCK_SIZES && !(size & (size - 1));
+        return is_usual ? (uintptr_t)size << (kind * BINDLOCK_SIZES) : 0;
+    }
+
+    static inline int bindlock_fits(bindlock_Wanted *wanted, uintptr_t bit, void *start, long long room, long long count) {
+        long long least = bindlock_product(count ? count : 1, wanted->size);
+        return bindlock_load(&wanted->items) & bit && !((uintptr_t)start & (wanted->align - 1)) && least && least <= room;
+    }
+
+    /* NumPy takes longer to spell an array's format than all the rest of a check takes. Its data types for plain numbers
+       are singletons, so they are told by their addresses. */
+    static inline int bindlock_takes_array(bindlock_Wanted *wanted, PyObject *array, long long count, void **address) {
+        PyObject *getter = (PyObject *)bindlock_load(&bindlock_numpy.get_data_type);
+        PyObject *data_type = Py_TYPE(getter)->tp_descr_get(getter, array, NULL);
+        Py_buffer buffer;
+        Py_ssize_t room;
+        int place = 0;
+        if (!data_type)
+            return -1;
+        while (place < BINDLOCK_DATA_TYPES && bindlock_load(&bindlock_numpy.data_types[place]) != (uintptr_t)data_type)
+            place++;
+        Py_DECREF(data_type);
+        if (place == BINDLOCK_DATA_TYPES || PyObject_GetBuffer(array, &buffer, PyBUF_C_CONTIGUOUS))
+            return bindlock_decline();
+        *address = buffer.buf;
+        room = wanted->is_read || !buffer.readonly ? buffer.len : 0;
+        PyBuffer_Release(&buffer); /* To NumPy, an export is no more than a reference. */
+        return bindlock_fits(wanted, bindlock_load(&bindlock_numpy.bits[place]), *address, room, count);
+    }
+
+    /* Its items must be contiguous, and in row-major order. */
+    static inline int bindlock_takes_tensor(
+        bindlock_Wanted *wanted, bindlock_Tensor *tensor, long long count, void **address
+    ) {
+        long long items = 1;
+        int axis, size = tensor->bits >> 3;
+        if ((uint32_t)tensor->device_type > 63 || !(wanted->devices >> tensor->device_type & 1))
+            return 0;
+        if (!tensor->data || tensor->lanes != 1 || tensor->bits & 7)
+            return 0;
+        for (axis = tensor->ndim - 1; axis >= 0; axis--) {
+            if (tensor->strides && tensor->shape[axis] > 1 && tensor->strides[axis] != items)
+                return 0;
+            items = bindlock_product(items, tensor->shape[axis]);
+        }
+        *address = tensor->data + tensor->byte_offset;
+        uintptr_t bit = bindlock_bit_of(bindlock_kind_of_code[tensor->code], size);
+        return bindlock_fits(wanted, bit, *address, bindlock_product(items, size), count);
+    }
+
+    /* What a method of the tensor's class says, as a number that is not negative, or else -1. */
+    static inline Py_ssize_t bindlock_ask(uintptr_t *slot, PyObject *tensor) {
+        PyObject *method = (PyObject *)bindlock_load(slot), *answer;
+        PyMethodDef *in_c = Py_IS_TYPE(method, &PyMethodDescr_Type) ? ((PyMethodDescrObject *)method)->d_method : NULL;
+        Py_ssize_t number;
+        answer = in_c && in_c->ml_flags == METH_NOARGS ? in_c->ml_meth(tensor, NULL) : PyObject_CallOneArg(method, tensor);
+        number = answer == Py_False ? 0 : answer ? PyLong_AsSsize_t(answer) : -1;
+        Py_XDECREF(answer);
+        return number;
+    }
+
+    /* A torch tensor is never read-only, and an export would hold no more than the tensor does. So the table's quicker
+       function will do. What the table doesn't say is asked of the tensor. */
+    static inline int bindlock_takes_torch(bindlock_Wanted *wanted, PyObject *value, long long count, void **address) {
+        bindlock_Describer describe = (bindlock_Describer)bindlock_load(&bindlock_torch.describe);
+        bindlock_Tensor tensor;
+        Py_ssize_t offset;
+        if (describe(value, &tensor) || !bindlock_takes_tensor(wanted, &tensor, count, address))
+            return bindlock_decline();
+        if (bindlock_ask(&bindlock_torch.is_neg, value))
+            return bindlock_decline();
+        if (bindlock_kind_of_code[tensor.code] == BINDLOCK_COMPLEX && bindlock_ask(&bindlock_torch.is_conj, value))
+            return bindlock_decline();
+        if ((uintptr_t)*address > bindlock_torch.surely_an_address)
+            return 1;
+        offset = bindlock_ask(&bindlock_torch.storage_offset, value);
+        return offset < 0 ? bindlock_decline() : (uintptr_t)*address != (uintptr_t)offset * (tensor.bits >> 3);
+    }
+
+    /* For the types whose memory the caller's own reference holds. */
+    static int bindlock_takes_as_it_is(bindlock_Wanted *wanted, PyObject *value, long long count, void **address) {
+        uintptr_t type = (uintptr_t)Py_TYPE(value);
+        if (type == bindlock_load(&bindlock_torch.tensor_type) || type == bindlock_load(&bindlock_torch.parameter_type))
+            return bindlock_takes_torch(wanted, value, count, address);
+        if (type == bindlock_load(&bindlock_numpy.array_type))
+            return bindlock_takes_array(wanted, value, count, address);
+        if (!PyBytes_CheckExact(value) || !wanted->is_read)
+            return 0;
+        *address = PyBytes_AS_STRING(value);
+        return bindlock_fits(wanted, bindlock_bit_of(BINDLOCK_UNSIGNED, 1), *address, PyBytes_GET_SIZE(value), count);
+    }
+    """
+    enum:
+        _UNSIGNED "BINDLOCK_UNSIGNED", _COMPLEX "BINDLOCK_COMPLEX", _NO_KIND "BINDLOCK_NO_KIND", _SIZES "BINDLOCK_SIZES"
+    ctypedef struct _Wanted "bindlock_Wanted":
+        uintptr_t items
+        unsigned long long devices
+        Py_ssize_t size, align
+        bint is_read
+    ctypedef struct _Tensor "bindlock_Tensor":
+        pass
+    ctypedef struct _NumPy "bindlock_NumPy":
+        uintptr_t array_type, get_data_type
+        uintptr_t *data_types
+        uintptr_t *bits
+    ctypedef struct _Torch "bindlock_Torch":
+        uintptr_t tensor_type, parameter_type, describe, is_neg, is_conj, storage_offset, surely_an_address
+    _NumPy _numpy "bindlock_numpy"
+    _Torch _torch "bindlock_torch"
+    unsigned char *_kind_of_code "bindlock_kind_of_code"
+    uintptr_t _bit_of "bindlock_bit_of"(int kind, Py_ssize_t size)
+    bint _fits "bindlock_fits"(_Wanted *wanted, uintptr_t bit, void *start, long long room, long long count)
+    bint _takes_tensor "bindlock_takes_tensor"(_Wanted *wanted, _Tensor *tensor, long long count, void **address)
+    int _takes_as_it_is "bindlock_takes_as_it_is"(_Wanted *wanted, object value, long long count, void **address) except -1
+
+# DLPack's `DLManagedTensorVersioned`.
 cdef struct _Managed:
     uint32_t major, minor
     void *context
@@ -524,81 +699,62 @@ cdef struct _Managed:
     _Tensor tensor
 
 ctypedef int (*_Exporter)(object, _Managed **) except? -1
-ctypedef int (*_Describer)(object, _Tensor *) except? -1
 
 cdef enum:
-    # The kinds of item, in the order of `_KINDS`.
-    _SIGNED, _UNSIGNED, _REAL, _COMPLEX, _OPAQUE, _NO_KIND
-cdef enum:
     # In `_ways`, where anything larger is the address of a DLPack exporter.
-    _NO_WAY, _AS_BUFFER, _AS_ARRAY, _AS_CTYPES, _AS_TORCH, _AS_VIEW
+    _NO_WAY, _AS_BUFFER, _AS_CTYPES, _AS_TORCH, _AS_VIEW
 cdef enum:
-    _SIZES = 5  # An item has 1, 2, 4, 8 or 16 bytes.
     _IS_LEARNT = 1 << 30
 
 cdef object _KINDS = "iufcV"
 cdef object _UNTYPED = _short.UNTYPED, _lend_ctypes = _short.lend_ctypes
 cdef object _ways = {}
-cdef unsigned char[256] _kind_of_format, _kind_of_code
-cdef unsigned long long _host_devices = 0, _all_devices = 0
+cdef unsigned char[256] _kind_of_format
 cdef uint64_t _NOT_WRITABLE = _dlpack.NOT_WRITABLE
 
 
 cdef int _fill_tables() except -1:
-    global _host_devices, _all_devices
     for code in _builtins.range(256):
         format = _builtins.chr(code)
         _kind_of_format[code] = _KINDS.index(_buffers.FORMAT_KINDS[format]) if format in _short.FORMATS else _NO_KIND
         _kind_of_code[code] = _KINDS.index(_buffers.TENSOR_KINDS.get(code, "V"))
-    _host_devices = _builtins.sum([1 << device for device in _dlpack.HOST_DEVICES])
-    _all_devices = _host_devices + _builtins.sum([1 << device for device in _dlpack.OTHER_DEVICES])
+    _torch.surely_an_address = _frameworks.SURELY_AN_ADDRESS
     return 0
 
 
 _fill_tables()
 
 
-cdef inline uintptr_t _bit_of(int kind, Py_ssize_t size) noexcept:
-    cdef bint is_usual = kind != _NO_KIND and 0 < size < 1 << _SIZES and not size & (size - 1)
-    return <uintptr_t>size << (kind * _SIZES) if is_usual else 0
-
-
 @cython.final
 cdef class _MemoryCheck:
-    """What one kind of parameter takes. `taken` has a bit for each kind and size of item that needs no closer look."""
+    """One kind of parameter. Which items need no closer look is learnt when it is first given memory."""
 
-    cdef object whole, item
+    cdef _Wanted wanted
     cdef _Table by_data_type
-    cdef bint is_read, is_host
-    cdef Py_ssize_t size, align
-    cdef uintptr_t taken
+    cdef object whole, item
+    cdef bint is_host
 
     cdef int learn(self) except -1:
-        cdef uintptr_t taken = _IS_LEARNT
+        cdef uintptr_t items = _IS_LEARNT
         for kind, letter in _builtins.enumerate(_KINDS):
             for power in _builtins.range(_SIZES):
-                if _short.takes(self.item or _UNTYPED, letter, 1 << power, self.is_read):
-                    taken |= _bit_of(kind, 1 << power)
-        _store(&self.taken, taken)
+                if _short.takes(self.item or _UNTYPED, letter, 1 << power, self.wanted.is_read):
+                    items |= _bit_of(kind, 1 << power)
+        _store(&self.wanted.items, items)
         return 0
-
-    @cython.cdivision(True)
-    cdef inline bint takes(self, uintptr_t bit, const void *start, long long room, long long count) except -1:
-        if not _load(&self.taken):
-            self.learn()
-        if not _load(&self.taken) & bit or <uintptr_t>start & (self.align - 1):
-            return False
-        return room >= self.size and 0 <= count <= room // self.size
 
 
 cdef _MemoryCheck _check_of(whole, item, bint is_host):
-    """`item` is an `Item`, None for untyped memory, or the `DataTypes` of an enum."""
+    """`item` is an `Item`, None for untyped memory, or an `Item` for each value of a data-type enum."""
     cdef _MemoryCheck check = _MemoryCheck.__new__(_MemoryCheck)
-    check.whole, check.item, check.is_read, check.is_host = whole, item, whole is not _writable, is_host
-    if _builtins.isinstance(item, _DataTypes):
+    check.whole, check.item, check.is_host = whole, item, is_host
+    if _builtins.isinstance(item, _builtins.dict):
         check.by_data_type = _table_of({value: _check_of(whole, each, is_host) for value, each in item.items()})
-    else:
-        check.size, check.align = (1, 1) if item is None else (item.size, item.align)
+        return check
+    check.wanted.is_read = whole is not _writable
+    check.wanted.size, check.wanted.align = (1, 1) if item is None else (item.size, item.align)
+    for device in _dlpack.HOST_DEVICES + (() if is_host else _dlpack.OTHER_DEVICES):
+        check.wanted.devices |= 1 << device
     return check
 
 
@@ -632,11 +788,7 @@ cdef uintptr_t _for_ever(value) except 0:
     return <uintptr_t><_PyObject *>value
 
 
-cdef inline uintptr_t _way_of(value) except? 0:
-    if <uintptr_t>_type_of(value) == _load(&_array_type):
-        return _AS_ARRAY
-    if <uintptr_t>_type_of(value) == _load(&_tensor_type):
-        return _AS_TORCH
+cdef uintptr_t _way_of(value) except? 0:
     cdef _PyObject *known = _find(_ways, <object>_type_of(value))
     return <uintptr_t><object>known if known else _learn_way(value, <object>_type_of(value))
 
@@ -645,8 +797,7 @@ cdef uintptr_t _learn_way(value, kind) except? 0:
     sort = _short.sort_of(kind)
     if sort == _short.ARRAY:
         _learn_numpy(kind)
-        return _AS_ARRAY
-    if sort in (_short.BYTES, _short.BUFFER, _short.VIEW):
+    if sort in (_short.BYTES, _short.BUFFER, _short.VIEW, _short.ARRAY):
         way = _AS_VIEW if sort == _short.VIEW else _AS_BUFFER
     elif sort == _short.CTYPES:
         way = _AS_CTYPES
@@ -661,44 +812,32 @@ cdef uintptr_t _learn_way(value, kind) except? 0:
     return way
 
 
-# NumPy takes longer to spell an array's format than all the rest of a check takes. Its data types for plain numbers
-# are singletons, so they are told by their addresses.
-cdef enum:
-    _DATA_TYPE_COUNT = 16
-cdef object _DATA_TYPE_CODES = "fdlieBbqIhHLQ?FD"
-cdef uintptr_t _array_type = 0, _data_type_getter = 0
-cdef uintptr_t[_DATA_TYPE_COUNT] _data_types, _data_type_bits
-
-
 cdef int _learn_numpy(kind) except -1:
-    for place, code in _builtins.enumerate(_DATA_TYPE_CODES):
+    for place, code in _builtins.enumerate("fdlieBbqIhHLQ?FD"):  # The commonest come first.
         data_type = _frameworks.loaded("numpy", "dtype")(code)
-        _store(&_data_type_bits[place], _bit_of(_KINDS.index(_buffers.FORMAT_KINDS[code]), data_type.itemsize))
-        _store(&_data_types[place], _for_ever(data_type))
-    _store(&_data_type_getter, _for_ever(kind.dtype))
-    _store(&_array_type, _for_ever(kind))
+        _store(&_numpy.bits[place], _bit_of(_KINDS.index(_buffers.FORMAT_KINDS[code]), data_type.itemsize))
+        _store(&_numpy.data_types[place], _for_ever(data_type))
+    _store(&_numpy.get_data_type, _for_ever(kind.dtype))
+    _store(&_numpy.array_type, _for_ever(kind))
     return 0
 
 
-cdef inline object _lend_array(value, _MemoryCheck check, long long count, void **address):
-    cdef Py_buffer buffer
-    cdef Py_ssize_t room
-    cdef int place
-    data_type = _read(<object><_PyObject *>_load(&_data_type_getter), value)
-    for place from 0 <= place < _DATA_TYPE_COUNT:
-        if _load(&_data_types[place]) == <uintptr_t><_PyObject *>data_type:
-            _get_buffer(value, &buffer, _C_CONTIGUOUS)
-            address[0] = buffer.buf
-            room = buffer.len if check.is_read or not buffer.readonly else 0
-            _release_buffer(&buffer)  # To NumPy, an export is no more than a reference.
-            return value if check.takes(_load(&_data_type_bits[place]), address[0], room, count) else None
-    return _lend_buffer(value, check, count, address)
+cdef uintptr_t _learn_torch(kind) except? 0:
+    table = _dlpack.table_of(kind)
+    if table is None or not table.describe:
+        return _NO_WAY
+    _store(&_torch.is_neg, _for_ever(kind.is_neg))
+    _store(&_torch.is_conj, _for_ever(kind.is_conj))
+    _store(&_torch.storage_offset, _for_ever(kind.storage_offset))
+    _store(&_torch.describe, table.describe)
+    _store(&_torch.tensor_type if kind.__name__ == "Tensor" else &_torch.parameter_type, _for_ever(kind))
+    return _AS_TORCH
 
 
-cdef inline object _lend_buffer(value, _MemoryCheck check, long long count, void **address):
+cdef object _lend_buffer(value, _Wanted *wanted, long long count, void **address):
     cdef _View view = _View.__new__(_View)
     _get_buffer(value, &view.buffer, _C_CONTIGUOUS | _FORMAT)
-    if view.buffer.readonly and not check.is_read:
+    if view.buffer.readonly and not wanted.is_read:
         return None
     cdef const char *format = view.buffer.format
     cdef int kind = _NO_KIND
@@ -707,92 +846,35 @@ cdef inline object _lend_buffer(value, _MemoryCheck check, long long count, void
     elif format[0] == b"Z" and format[1] in b"fd" and not format[2]:
         kind = _COMPLEX
     address[0] = view.buffer.buf
-    return view if check.takes(_bit_of(kind, view.buffer.itemsize), address[0], view.buffer.len, count) else None
+    return view if _fits(wanted, _bit_of(kind, view.buffer.itemsize), address[0], view.buffer.len, count) else None
 
 
-cdef inline long long _items_in_rows(const _Tensor *tensor) noexcept:
-    """How many items it has, if they are contiguous and in row-major order, or else 0."""
-    cdef long long items = 1
-    cdef int axis
-    for axis from tensor.ndim > axis >= 0:
-        if tensor.shape[axis] < 1 or (tensor.strides and tensor.shape[axis] > 1 and tensor.strides[axis] != items):
-            return 0
-        items = _times(items, tensor.shape[axis])
-    return items
-
-
-cdef inline bint _takes_tensor(const _Tensor *tensor, _MemoryCheck check, long long count, void **address) except -1:
-    cdef unsigned long long devices = _host_devices if check.is_host else _all_devices
-    if not (0 <= tensor.device_type < 64 and devices >> tensor.device_type & 1):
-        return False
-    if not tensor.data or tensor.lanes != 1 or tensor.bits & 7:
-        return False
-    cdef int size = tensor.bits >> 3
-    address[0] = tensor.data + tensor.byte_offset
-    return check.takes(_bit_of(_kind_of_code[tensor.code], size), address[0], _times(_items_in_rows(tensor), size), count)
-
-
-cdef inline object _lend_tensor(value, _Exporter export, _MemoryCheck check, long long count, void **address):
+cdef object _lend_tensor(value, _Exporter export, _Wanted *wanted, long long count, void **address):
     cdef _Exported exported = _Exported.__new__(_Exported)
     cdef _Managed *managed = NULL
     if export(value, &managed) or not managed:
         return None
     exported.managed = managed
-    if managed.major != 1 or (managed.flags & _NOT_WRITABLE and not check.is_read):
+    if managed.major != 1 or (managed.flags & _NOT_WRITABLE and not wanted.is_read):
         return None
-    return exported if _takes_tensor(&managed.tensor, check, count, address) else None
+    return exported if _takes_tensor(wanted, &managed.tensor, count, address) else None
 
 
-# A torch tensor is never read-only, and an export would hold no more than the tensor does. So the table's quicker
-# function will do. What the table doesn't say is asked of the tensor.
-cdef uintptr_t _tensor_type = 0, _describe_torch = 0, _is_neg = 0, _storage_offset = 0
-cdef uintptr_t _SURELY_AN_ADDRESS = _frameworks.SURELY_AN_ADDRESS
-
-
-cdef uintptr_t _learn_torch(kind) except? 0:
-    table = _dlpack.table_of(kind)
-    if table is None or not table.describe:
-        return _NO_WAY
-    _store(&_is_neg, _for_ever(kind.is_neg))
-    _store(&_storage_offset, _for_ever(kind.storage_offset))
-    _store(&_describe_torch, table.describe)
-    _store(&_tensor_type, _for_ever(_frameworks.loaded("torch", "Tensor")))
-    return _AS_TORCH
-
-
-cdef inline object _lend_torch(value, _MemoryCheck check, long long count, void **address):
-    cdef _Tensor tensor
-    if (<_Describer>_load(&_describe_torch))(value, &tensor) or not _takes_tensor(&tensor, check, count, address):
-        return None
-    if _call(<_PyObject *>_load(&_is_neg), value) or (_kind_of_code[tensor.code] == _COMPLEX and value.is_conj()):
-        return None
-    cdef uintptr_t offset
-    if <uintptr_t>address[0] <= _SURELY_AN_ADDRESS:
-        offset = _call(<_PyObject *>_load(&_storage_offset), value)
-        if <uintptr_t>address[0] == offset * (tensor.bits >> 3):
-            return None
-    return value
-
-
-cdef inline object _lend_memory(value, name, _MemoryCheck check, long long count, void **address):
-    if _is_bytes(value) and check.is_read:
-        address[0] = _bytes_of(value)
-        if check.takes(_bit_of(_UNSIGNED, 1), address[0], _bytes_size(value), count):
-            return value
+cdef object _lend_other(value, name, _MemoryCheck check, long long count, void **address):
+    """For a type that is not among the hottest, or is met for the first time."""
+    cdef _Wanted *wanted = &check.wanted
+    cdef uintptr_t way = _way_of(value)
+    if not _load(&wanted.items):
+        check.learn()
     held = None
-    cdef uintptr_t way = _NO_WAY if value is None else _way_of(value)
     try:
-        if way == _AS_ARRAY:
-            held = _lend_array(value, check, count, address)
-        elif way == _AS_TORCH:
-            held = _lend_torch(value, check, count, address)
-        elif way == _AS_CTYPES:
-            held = _lend_ctypes(value, check.item or _UNTYPED, _times(count or 1, check.size), check.is_read)
+        if way == _AS_CTYPES:
+            held = _lend_ctypes(value, check.item or _UNTYPED, _times(count or 1, wanted.size), wanted.is_read)
             address[0] = _pointer(held or 0)
         elif way > _AS_VIEW:
-            held = _lend_tensor(value, <_Exporter>way, check, count, address)
-        elif way == _AS_BUFFER or (way == _AS_VIEW and _way_of(value.obj) in (_AS_BUFFER, _AS_ARRAY)):
-            held = _lend_buffer(value, check, count, address)
+            held = _lend_tensor(value, <_Exporter>way, wanted, count, address)
+        elif way == _AS_BUFFER or (way == _AS_VIEW and _way_of(value.obj) == _AS_BUFFER):
+            held = _lend_buffer(value, wanted, count, address)
     except _builtins.Exception:
         pass  # The whole check says why.
     if held is None:
@@ -806,18 +888,25 @@ cdef object _lend(value, name, _PyObject *check, long long count, void **address
     address[0] = <void *>_plain_address(value)
     if address[0] or (value is None and count == 0):
         return None
-    return _lend_memory(value, name, <_MemoryCheck>check, count, address)
+    if _takes_as_it_is(&(<_MemoryCheck>check).wanted, value, count, address):
+        return None
+    return _lend_other(value, name, <_MemoryCheck>check, count, address)
 
 
 cdef object _lend_typed(value, name, _PyObject *checks, long long data_type, long long count, void **address):
     address[0] = <void *>_plain_address(value)
     if address[0]:
         return None
-    cdef _MemoryCheck every = <_MemoryCheck>checks
-    check = every.by_data_type.get(data_type)
-    if check is None:
-        check = _check_of(every.whole, every.item[data_type], every.is_host)
-    return _lend_memory(value, name, <_MemoryCheck>check, count, address)
+    cdef _PyObject *check = (<_MemoryCheck>checks).by_data_type.get(data_type)
+    if not check:
+        return _lend_other(value, name, _unknown_in(<_MemoryCheck>checks, data_type), count, address)
+    if _takes_as_it_is(&(<_MemoryCheck>check).wanted, value, count, address):
+        return None
+    return _lend_other(value, name, <_MemoryCheck>check, count, address)
+
+
+cdef _MemoryCheck _unknown_in(_MemoryCheck checks, long long data_type):
+    return _check_of(checks.whole, _UnknownDataType(data_type), checks.is_host)
 
 
 cdef object _count_of(value, name, item):
@@ -829,7 +918,7 @@ cdef object _count_of(value, name, item):
             room = _bytes_size(value)
         elif way == _AS_TORCH:
             room = value.nbytes
-        elif way in (_AS_BUFFER, _AS_ARRAY):
+        elif way == _AS_BUFFER:
             _get_buffer(value, &buffer, _C_CONTIGUOUS)
             room = buffer.len
             _release_buffer(&buffer)

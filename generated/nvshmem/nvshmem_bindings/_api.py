@@ -56,7 +56,6 @@ from ._handles import shelf_of as _shelf_of
 from ._handles import use as _use
 from ._items import BOOL as _BOOL
 from ._items import CHAR as _CHAR
-from ._items import DataTypes as _DataTypes
 from ._items import FLAGS16 as _FLAGS16
 from ._items import FLAGS32 as _FLAGS32
 from ._items import FLAGS64 as _FLAGS64
@@ -75,9 +74,11 @@ from ._items import UINT32 as _UINT32
 from ._items import UINT64 as _UINT64
 from ._items import UINT8 as _UINT8
 from ._items import ULONG as _ULONG
+from ._items import UnknownDataType as _UnknownDataType
 from ._items import WCHAR as _WCHAR
 from ._items import as_bytes as _as_bytes
 from ._items import as_list as _as_list
+from ._items import by_data_type as _by_data_type
 from ._items import chunks as _chunks
 from ._items import exotic as _exotic
 from ._items import handle_item as _handle_item
@@ -2671,7 +2672,7 @@ def mc_ptr(team: int, ptr: _Pointer) -> int:
             _raise_pending()
         return _result or 0
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -13466,7 +13467,7 @@ def team_my_pe(team: int) -> int:
             _raise_pending()
         return _result
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -13494,7 +13495,7 @@ def team_n_pes(team: int) -> int:
             _raise_pending()
         return _result
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -13524,7 +13525,7 @@ def team_get_config(team: int) -> TeamConfig:
             _raise_pending()
         return config
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -13561,10 +13562,10 @@ def team_translate_pe(src_team: int, src_pe: int, dest_team: int) -> int:
             _raise_pending()
         return _result
     finally:
-        _using_src_team.leave()
+        _using_src_team.calls.pop()
         if _using_src_team.deferred:
             _using_src_team.finish()
-        _using_dest_team.leave()
+        _using_dest_team.calls.pop()
         if _using_dest_team.deferred:
             _using_dest_team.finish()
 
@@ -13636,7 +13637,7 @@ def team_split_strided(
             raise NvshmemError(_result, "nvshmem_team_split_strided")
         return _made_new_team
     finally:
-        _using_parent_team.leave()
+        _using_parent_team.calls.pop()
         if _using_parent_team.deferred:
             _using_parent_team.finish()
 
@@ -13784,7 +13785,7 @@ def team_split_2d(
             raise NvshmemError(_result, "nvshmem_team_split_2d")
         return _made_xaxis_team, _made_yaxis_team
     finally:
-        _using_parent_team.leave()
+        _using_parent_team.calls.pop()
         if _using_parent_team.deferred:
             _using_parent_team.finish()
 
@@ -13853,7 +13854,7 @@ def bfloat16_alltoall(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_bfloat16_alltoall")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -13902,7 +13903,7 @@ def half_alltoall(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> None
         if _result:
             raise NvshmemError(_result, "nvshmem_half_alltoall")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -13953,7 +13954,7 @@ def float_alltoall(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> Non
         if _result:
             raise NvshmemError(_result, "nvshmem_float_alltoall")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -14004,7 +14005,7 @@ def double_alltoall(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> No
         if _result:
             raise NvshmemError(_result, "nvshmem_double_alltoall")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -14054,7 +14055,7 @@ def char_alltoall(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> None
         if _result:
             raise NvshmemError(_result, "nvshmem_char_alltoall")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -14103,7 +14104,7 @@ def short_alltoall(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> Non
         if _result:
             raise NvshmemError(_result, "nvshmem_short_alltoall")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -14152,7 +14153,7 @@ def schar_alltoall(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> Non
         if _result:
             raise NvshmemError(_result, "nvshmem_schar_alltoall")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -14201,7 +14202,7 @@ def int_alltoall(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> None:
         if _result:
             raise NvshmemError(_result, "nvshmem_int_alltoall")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -14251,7 +14252,7 @@ def long_alltoall(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> None
         if _result:
             raise NvshmemError(_result, "nvshmem_long_alltoall")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -14300,7 +14301,7 @@ def longlong_alltoall(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_longlong_alltoall")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -14349,7 +14350,7 @@ def uchar_alltoall(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> Non
         if _result:
             raise NvshmemError(_result, "nvshmem_uchar_alltoall")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -14399,7 +14400,7 @@ def ushort_alltoall(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> No
         if _result:
             raise NvshmemError(_result, "nvshmem_ushort_alltoall")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -14449,7 +14450,7 @@ def uint_alltoall(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> None
         if _result:
             raise NvshmemError(_result, "nvshmem_uint_alltoall")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -14500,7 +14501,7 @@ def ulong_alltoall(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> Non
         if _result:
             raise NvshmemError(_result, "nvshmem_ulong_alltoall")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -14550,7 +14551,7 @@ def ulonglong_alltoall(team: int, dest: _Pointer, src: _Pointer, nelems: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_ulonglong_alltoall")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -14599,7 +14600,7 @@ def int8_alltoall(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> None
         if _result:
             raise NvshmemError(_result, "nvshmem_int8_alltoall")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -14648,7 +14649,7 @@ def int16_alltoall(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> Non
         if _result:
             raise NvshmemError(_result, "nvshmem_int16_alltoall")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -14697,7 +14698,7 @@ def int32_alltoall(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> Non
         if _result:
             raise NvshmemError(_result, "nvshmem_int32_alltoall")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -14746,7 +14747,7 @@ def int64_alltoall(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> Non
         if _result:
             raise NvshmemError(_result, "nvshmem_int64_alltoall")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -14795,7 +14796,7 @@ def uint8_alltoall(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> Non
         if _result:
             raise NvshmemError(_result, "nvshmem_uint8_alltoall")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -14845,7 +14846,7 @@ def uint16_alltoall(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> No
         if _result:
             raise NvshmemError(_result, "nvshmem_uint16_alltoall")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -14895,7 +14896,7 @@ def uint32_alltoall(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> No
         if _result:
             raise NvshmemError(_result, "nvshmem_uint32_alltoall")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -14945,7 +14946,7 @@ def uint64_alltoall(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> No
         if _result:
             raise NvshmemError(_result, "nvshmem_uint64_alltoall")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -14995,7 +14996,7 @@ def size_alltoall(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> None
         if _result:
             raise NvshmemError(_result, "nvshmem_size_alltoall")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -15044,7 +15045,7 @@ def ptrdiff_alltoall(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_ptrdiff_alltoall")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -15093,7 +15094,7 @@ def alltoallmem(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> None:
         if _result:
             raise NvshmemError(_result, "nvshmem_alltoallmem")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -15120,7 +15121,7 @@ def barrier(team: int) -> None:
         if _result:
             raise NvshmemError(_result, "nvshmem_barrier")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -15154,7 +15155,7 @@ def team_sync(team: int) -> None:
         if _result:
             raise NvshmemError(_result, "nvshmem_team_sync")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -15217,7 +15218,7 @@ def bfloat16_broadcast(
         if _result:
             raise NvshmemError(_result, "nvshmem_bfloat16_broadcast")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -15271,7 +15272,7 @@ def half_broadcast(
         if _result:
             raise NvshmemError(_result, "nvshmem_half_broadcast")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -15325,7 +15326,7 @@ def float_broadcast(
         if _result:
             raise NvshmemError(_result, "nvshmem_float_broadcast")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -15379,7 +15380,7 @@ def double_broadcast(
         if _result:
             raise NvshmemError(_result, "nvshmem_double_broadcast")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -15433,7 +15434,7 @@ def char_broadcast(
         if _result:
             raise NvshmemError(_result, "nvshmem_char_broadcast")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -15487,7 +15488,7 @@ def short_broadcast(
         if _result:
             raise NvshmemError(_result, "nvshmem_short_broadcast")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -15541,7 +15542,7 @@ def schar_broadcast(
         if _result:
             raise NvshmemError(_result, "nvshmem_schar_broadcast")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -15595,7 +15596,7 @@ def int_broadcast(
         if _result:
             raise NvshmemError(_result, "nvshmem_int_broadcast")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -15649,7 +15650,7 @@ def long_broadcast(
         if _result:
             raise NvshmemError(_result, "nvshmem_long_broadcast")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -15703,7 +15704,7 @@ def longlong_broadcast(
         if _result:
             raise NvshmemError(_result, "nvshmem_longlong_broadcast")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -15757,7 +15758,7 @@ def uchar_broadcast(
         if _result:
             raise NvshmemError(_result, "nvshmem_uchar_broadcast")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -15811,7 +15812,7 @@ def ushort_broadcast(
         if _result:
             raise NvshmemError(_result, "nvshmem_ushort_broadcast")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -15865,7 +15866,7 @@ def uint_broadcast(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint_broadcast")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -15919,7 +15920,7 @@ def ulong_broadcast(
         if _result:
             raise NvshmemError(_result, "nvshmem_ulong_broadcast")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -15974,7 +15975,7 @@ def ulonglong_broadcast(
         if _result:
             raise NvshmemError(_result, "nvshmem_ulonglong_broadcast")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -16028,7 +16029,7 @@ def int8_broadcast(
         if _result:
             raise NvshmemError(_result, "nvshmem_int8_broadcast")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -16082,7 +16083,7 @@ def int16_broadcast(
         if _result:
             raise NvshmemError(_result, "nvshmem_int16_broadcast")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -16136,7 +16137,7 @@ def int32_broadcast(
         if _result:
             raise NvshmemError(_result, "nvshmem_int32_broadcast")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -16190,7 +16191,7 @@ def int64_broadcast(
         if _result:
             raise NvshmemError(_result, "nvshmem_int64_broadcast")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -16244,7 +16245,7 @@ def uint8_broadcast(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint8_broadcast")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -16298,7 +16299,7 @@ def uint16_broadcast(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint16_broadcast")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -16352,7 +16353,7 @@ def uint32_broadcast(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint32_broadcast")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -16406,7 +16407,7 @@ def uint64_broadcast(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint64_broadcast")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -16460,7 +16461,7 @@ def size_broadcast(
         if _result:
             raise NvshmemError(_result, "nvshmem_size_broadcast")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -16514,7 +16515,7 @@ def ptrdiff_broadcast(
         if _result:
             raise NvshmemError(_result, "nvshmem_ptrdiff_broadcast")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -16568,7 +16569,7 @@ def broadcastmem(
         if _result:
             raise NvshmemError(_result, "nvshmem_broadcastmem")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -16615,7 +16616,7 @@ def bfloat16_fcollect(team: int, dest: _Pointer, src: _Pointer, nelem: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_bfloat16_fcollect")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -16659,7 +16660,7 @@ def half_fcollect(team: int, dest: _Pointer, src: _Pointer, nelem: int) -> None:
         if _result:
             raise NvshmemError(_result, "nvshmem_half_fcollect")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -16704,7 +16705,7 @@ def float_fcollect(team: int, dest: _Pointer, src: _Pointer, nelem: int) -> None
         if _result:
             raise NvshmemError(_result, "nvshmem_float_fcollect")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -16749,7 +16750,7 @@ def double_fcollect(team: int, dest: _Pointer, src: _Pointer, nelem: int) -> Non
         if _result:
             raise NvshmemError(_result, "nvshmem_double_fcollect")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -16793,7 +16794,7 @@ def char_fcollect(team: int, dest: _Pointer, src: _Pointer, nelem: int) -> None:
         if _result:
             raise NvshmemError(_result, "nvshmem_char_fcollect")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -16837,7 +16838,7 @@ def short_fcollect(team: int, dest: _Pointer, src: _Pointer, nelem: int) -> None
         if _result:
             raise NvshmemError(_result, "nvshmem_short_fcollect")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -16881,7 +16882,7 @@ def schar_fcollect(team: int, dest: _Pointer, src: _Pointer, nelem: int) -> None
         if _result:
             raise NvshmemError(_result, "nvshmem_schar_fcollect")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -16925,7 +16926,7 @@ def int_fcollect(team: int, dest: _Pointer, src: _Pointer, nelem: int) -> None:
         if _result:
             raise NvshmemError(_result, "nvshmem_int_fcollect")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -16969,7 +16970,7 @@ def long_fcollect(team: int, dest: _Pointer, src: _Pointer, nelem: int) -> None:
         if _result:
             raise NvshmemError(_result, "nvshmem_long_fcollect")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -17013,7 +17014,7 @@ def longlong_fcollect(team: int, dest: _Pointer, src: _Pointer, nelem: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_longlong_fcollect")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -17057,7 +17058,7 @@ def uchar_fcollect(team: int, dest: _Pointer, src: _Pointer, nelem: int) -> None
         if _result:
             raise NvshmemError(_result, "nvshmem_uchar_fcollect")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -17101,7 +17102,7 @@ def ushort_fcollect(team: int, dest: _Pointer, src: _Pointer, nelem: int) -> Non
         if _result:
             raise NvshmemError(_result, "nvshmem_ushort_fcollect")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -17145,7 +17146,7 @@ def uint_fcollect(team: int, dest: _Pointer, src: _Pointer, nelem: int) -> None:
         if _result:
             raise NvshmemError(_result, "nvshmem_uint_fcollect")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -17190,7 +17191,7 @@ def ulong_fcollect(team: int, dest: _Pointer, src: _Pointer, nelem: int) -> None
         if _result:
             raise NvshmemError(_result, "nvshmem_ulong_fcollect")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -17234,7 +17235,7 @@ def ulonglong_fcollect(team: int, dest: _Pointer, src: _Pointer, nelem: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_ulonglong_fcollect")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -17278,7 +17279,7 @@ def int8_fcollect(team: int, dest: _Pointer, src: _Pointer, nelem: int) -> None:
         if _result:
             raise NvshmemError(_result, "nvshmem_int8_fcollect")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -17322,7 +17323,7 @@ def int16_fcollect(team: int, dest: _Pointer, src: _Pointer, nelem: int) -> None
         if _result:
             raise NvshmemError(_result, "nvshmem_int16_fcollect")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -17366,7 +17367,7 @@ def int32_fcollect(team: int, dest: _Pointer, src: _Pointer, nelem: int) -> None
         if _result:
             raise NvshmemError(_result, "nvshmem_int32_fcollect")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -17410,7 +17411,7 @@ def int64_fcollect(team: int, dest: _Pointer, src: _Pointer, nelem: int) -> None
         if _result:
             raise NvshmemError(_result, "nvshmem_int64_fcollect")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -17454,7 +17455,7 @@ def uint8_fcollect(team: int, dest: _Pointer, src: _Pointer, nelem: int) -> None
         if _result:
             raise NvshmemError(_result, "nvshmem_uint8_fcollect")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -17498,7 +17499,7 @@ def uint16_fcollect(team: int, dest: _Pointer, src: _Pointer, nelem: int) -> Non
         if _result:
             raise NvshmemError(_result, "nvshmem_uint16_fcollect")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -17542,7 +17543,7 @@ def uint32_fcollect(team: int, dest: _Pointer, src: _Pointer, nelem: int) -> Non
         if _result:
             raise NvshmemError(_result, "nvshmem_uint32_fcollect")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -17586,7 +17587,7 @@ def uint64_fcollect(team: int, dest: _Pointer, src: _Pointer, nelem: int) -> Non
         if _result:
             raise NvshmemError(_result, "nvshmem_uint64_fcollect")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -17630,7 +17631,7 @@ def size_fcollect(team: int, dest: _Pointer, src: _Pointer, nelem: int) -> None:
         if _result:
             raise NvshmemError(_result, "nvshmem_size_fcollect")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -17674,7 +17675,7 @@ def ptrdiff_fcollect(team: int, dest: _Pointer, src: _Pointer, nelem: int) -> No
         if _result:
             raise NvshmemError(_result, "nvshmem_ptrdiff_fcollect")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -17718,7 +17719,7 @@ def fcollectmem(team: int, dest: _Pointer, src: _Pointer, nelems: int) -> None:
         if _result:
             raise NvshmemError(_result, "nvshmem_fcollectmem")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -17757,7 +17758,7 @@ def uchar_and_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_uchar_and_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -17796,7 +17797,7 @@ def ushort_and_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_ushort_and_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -17835,7 +17836,7 @@ def uint_and_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_uint_and_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -17874,7 +17875,7 @@ def ulong_and_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_ulong_and_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -17915,7 +17916,7 @@ def ulonglong_and_reduce(
         if _result:
             raise NvshmemError(_result, "nvshmem_ulonglong_and_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -17954,7 +17955,7 @@ def int8_and_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_int8_and_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -17993,7 +17994,7 @@ def int16_and_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_int16_and_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -18032,7 +18033,7 @@ def int32_and_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_int32_and_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -18071,7 +18072,7 @@ def int64_and_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_int64_and_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -18110,7 +18111,7 @@ def uint8_and_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_uint8_and_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -18149,7 +18150,7 @@ def uint16_and_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_uint16_and_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -18188,7 +18189,7 @@ def uint32_and_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_uint32_and_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -18227,7 +18228,7 @@ def uint64_and_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_uint64_and_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -18266,7 +18267,7 @@ def size_and_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_size_and_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -18305,7 +18306,7 @@ def uchar_or_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_uchar_or_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -18344,7 +18345,7 @@ def ushort_or_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_ushort_or_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -18383,7 +18384,7 @@ def uint_or_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> No
         if _result:
             raise NvshmemError(_result, "nvshmem_uint_or_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -18422,7 +18423,7 @@ def ulong_or_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_ulong_or_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -18461,7 +18462,7 @@ def ulonglong_or_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) 
         if _result:
             raise NvshmemError(_result, "nvshmem_ulonglong_or_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -18500,7 +18501,7 @@ def int8_or_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> No
         if _result:
             raise NvshmemError(_result, "nvshmem_int8_or_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -18539,7 +18540,7 @@ def int16_or_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_int16_or_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -18578,7 +18579,7 @@ def int32_or_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_int32_or_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -18617,7 +18618,7 @@ def int64_or_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_int64_or_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -18656,7 +18657,7 @@ def uint8_or_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_uint8_or_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -18695,7 +18696,7 @@ def uint16_or_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_uint16_or_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -18734,7 +18735,7 @@ def uint32_or_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_uint32_or_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -18773,7 +18774,7 @@ def uint64_or_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_uint64_or_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -18812,7 +18813,7 @@ def size_or_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> No
         if _result:
             raise NvshmemError(_result, "nvshmem_size_or_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -18851,7 +18852,7 @@ def uchar_xor_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_uchar_xor_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -18890,7 +18891,7 @@ def ushort_xor_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_ushort_xor_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -18929,7 +18930,7 @@ def uint_xor_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_uint_xor_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -18968,7 +18969,7 @@ def ulong_xor_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_ulong_xor_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -19009,7 +19010,7 @@ def ulonglong_xor_reduce(
         if _result:
             raise NvshmemError(_result, "nvshmem_ulonglong_xor_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -19048,7 +19049,7 @@ def int8_xor_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_int8_xor_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -19087,7 +19088,7 @@ def int16_xor_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_int16_xor_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -19126,7 +19127,7 @@ def int32_xor_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_int32_xor_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -19165,7 +19166,7 @@ def int64_xor_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_int64_xor_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -19204,7 +19205,7 @@ def uint8_xor_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_uint8_xor_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -19243,7 +19244,7 @@ def uint16_xor_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_uint16_xor_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -19282,7 +19283,7 @@ def uint32_xor_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_uint32_xor_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -19321,7 +19322,7 @@ def uint64_xor_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_uint64_xor_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -19360,7 +19361,7 @@ def size_xor_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_size_xor_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -19399,7 +19400,7 @@ def uchar_max_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_uchar_max_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -19438,7 +19439,7 @@ def ushort_max_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_ushort_max_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -19477,7 +19478,7 @@ def uint_max_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_uint_max_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -19516,7 +19517,7 @@ def ulong_max_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_ulong_max_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -19557,7 +19558,7 @@ def ulonglong_max_reduce(
         if _result:
             raise NvshmemError(_result, "nvshmem_ulonglong_max_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -19596,7 +19597,7 @@ def int8_max_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_int8_max_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -19635,7 +19636,7 @@ def int16_max_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_int16_max_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -19674,7 +19675,7 @@ def int32_max_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_int32_max_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -19713,7 +19714,7 @@ def int64_max_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_int64_max_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -19752,7 +19753,7 @@ def uint8_max_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_uint8_max_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -19791,7 +19792,7 @@ def uint16_max_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_uint16_max_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -19830,7 +19831,7 @@ def uint32_max_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_uint32_max_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -19869,7 +19870,7 @@ def uint64_max_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_uint64_max_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -19908,7 +19909,7 @@ def size_max_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_size_max_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -19947,7 +19948,7 @@ def char_max_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_char_max_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -19986,7 +19987,7 @@ def schar_max_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_schar_max_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -20025,7 +20026,7 @@ def short_max_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_short_max_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -20064,7 +20065,7 @@ def int_max_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> No
         if _result:
             raise NvshmemError(_result, "nvshmem_int_max_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -20103,7 +20104,7 @@ def long_max_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_long_max_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -20142,7 +20143,7 @@ def longlong_max_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) 
         if _result:
             raise NvshmemError(_result, "nvshmem_longlong_max_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -20185,7 +20186,7 @@ def bfloat16_max_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) 
         if _result:
             raise NvshmemError(_result, "nvshmem_bfloat16_max_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -20224,7 +20225,7 @@ def half_max_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_half_max_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -20263,7 +20264,7 @@ def float_max_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_float_max_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -20302,7 +20303,7 @@ def double_max_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_double_max_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -20341,7 +20342,7 @@ def uchar_min_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_uchar_min_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -20380,7 +20381,7 @@ def ushort_min_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_ushort_min_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -20419,7 +20420,7 @@ def uint_min_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_uint_min_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -20458,7 +20459,7 @@ def ulong_min_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_ulong_min_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -20499,7 +20500,7 @@ def ulonglong_min_reduce(
         if _result:
             raise NvshmemError(_result, "nvshmem_ulonglong_min_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -20538,7 +20539,7 @@ def int8_min_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_int8_min_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -20577,7 +20578,7 @@ def int16_min_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_int16_min_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -20616,7 +20617,7 @@ def int32_min_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_int32_min_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -20655,7 +20656,7 @@ def int64_min_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_int64_min_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -20694,7 +20695,7 @@ def uint8_min_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_uint8_min_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -20733,7 +20734,7 @@ def uint16_min_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_uint16_min_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -20772,7 +20773,7 @@ def uint32_min_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_uint32_min_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -20811,7 +20812,7 @@ def uint64_min_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_uint64_min_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -20850,7 +20851,7 @@ def size_min_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_size_min_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -20889,7 +20890,7 @@ def char_min_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_char_min_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -20928,7 +20929,7 @@ def schar_min_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_schar_min_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -20967,7 +20968,7 @@ def short_min_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_short_min_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -21006,7 +21007,7 @@ def int_min_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> No
         if _result:
             raise NvshmemError(_result, "nvshmem_int_min_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -21045,7 +21046,7 @@ def long_min_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_long_min_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -21084,7 +21085,7 @@ def longlong_min_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) 
         if _result:
             raise NvshmemError(_result, "nvshmem_longlong_min_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -21127,7 +21128,7 @@ def bfloat16_min_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) 
         if _result:
             raise NvshmemError(_result, "nvshmem_bfloat16_min_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -21166,7 +21167,7 @@ def half_min_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_half_min_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -21205,7 +21206,7 @@ def float_min_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_float_min_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -21244,7 +21245,7 @@ def double_min_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_double_min_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -21283,7 +21284,7 @@ def uchar_sum_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_uchar_sum_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -21322,7 +21323,7 @@ def ushort_sum_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_ushort_sum_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -21361,7 +21362,7 @@ def uint_sum_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_uint_sum_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -21400,7 +21401,7 @@ def ulong_sum_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_ulong_sum_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -21441,7 +21442,7 @@ def ulonglong_sum_reduce(
         if _result:
             raise NvshmemError(_result, "nvshmem_ulonglong_sum_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -21480,7 +21481,7 @@ def int8_sum_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_int8_sum_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -21519,7 +21520,7 @@ def int16_sum_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_int16_sum_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -21558,7 +21559,7 @@ def int32_sum_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_int32_sum_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -21597,7 +21598,7 @@ def int64_sum_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_int64_sum_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -21636,7 +21637,7 @@ def uint8_sum_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_uint8_sum_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -21675,7 +21676,7 @@ def uint16_sum_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_uint16_sum_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -21714,7 +21715,7 @@ def uint32_sum_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_uint32_sum_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -21753,7 +21754,7 @@ def uint64_sum_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_uint64_sum_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -21792,7 +21793,7 @@ def size_sum_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_size_sum_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -21831,7 +21832,7 @@ def char_sum_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_char_sum_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -21870,7 +21871,7 @@ def schar_sum_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_schar_sum_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -21909,7 +21910,7 @@ def short_sum_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_short_sum_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -21948,7 +21949,7 @@ def int_sum_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> No
         if _result:
             raise NvshmemError(_result, "nvshmem_int_sum_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -21987,7 +21988,7 @@ def long_sum_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_long_sum_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -22026,7 +22027,7 @@ def longlong_sum_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) 
         if _result:
             raise NvshmemError(_result, "nvshmem_longlong_sum_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -22069,7 +22070,7 @@ def bfloat16_sum_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) 
         if _result:
             raise NvshmemError(_result, "nvshmem_bfloat16_sum_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -22108,7 +22109,7 @@ def half_sum_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_half_sum_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -22147,7 +22148,7 @@ def float_sum_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_float_sum_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -22186,7 +22187,7 @@ def double_sum_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_double_sum_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -22225,7 +22226,7 @@ def uchar_prod_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_uchar_prod_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -22264,7 +22265,7 @@ def ushort_prod_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -
         if _result:
             raise NvshmemError(_result, "nvshmem_ushort_prod_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -22303,7 +22304,7 @@ def uint_prod_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_uint_prod_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -22342,7 +22343,7 @@ def ulong_prod_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_ulong_prod_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -22383,7 +22384,7 @@ def ulonglong_prod_reduce(
         if _result:
             raise NvshmemError(_result, "nvshmem_ulonglong_prod_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -22422,7 +22423,7 @@ def int8_prod_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_int8_prod_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -22461,7 +22462,7 @@ def int16_prod_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_int16_prod_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -22500,7 +22501,7 @@ def int32_prod_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_int32_prod_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -22539,7 +22540,7 @@ def int64_prod_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_int64_prod_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -22578,7 +22579,7 @@ def uint8_prod_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_uint8_prod_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -22617,7 +22618,7 @@ def uint16_prod_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -
         if _result:
             raise NvshmemError(_result, "nvshmem_uint16_prod_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -22656,7 +22657,7 @@ def uint32_prod_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -
         if _result:
             raise NvshmemError(_result, "nvshmem_uint32_prod_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -22695,7 +22696,7 @@ def uint64_prod_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -
         if _result:
             raise NvshmemError(_result, "nvshmem_uint64_prod_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -22734,7 +22735,7 @@ def size_prod_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_size_prod_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -22773,7 +22774,7 @@ def char_prod_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_char_prod_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -22812,7 +22813,7 @@ def schar_prod_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_schar_prod_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -22851,7 +22852,7 @@ def short_prod_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_short_prod_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -22890,7 +22891,7 @@ def int_prod_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> N
         if _result:
             raise NvshmemError(_result, "nvshmem_int_prod_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -22929,7 +22930,7 @@ def long_prod_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_long_prod_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -22970,7 +22971,7 @@ def longlong_prod_reduce(
         if _result:
             raise NvshmemError(_result, "nvshmem_longlong_prod_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -23015,7 +23016,7 @@ def bfloat16_prod_reduce(
         if _result:
             raise NvshmemError(_result, "nvshmem_bfloat16_prod_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -23054,7 +23055,7 @@ def half_prod_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -> 
         if _result:
             raise NvshmemError(_result, "nvshmem_half_prod_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -23093,7 +23094,7 @@ def float_prod_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) ->
         if _result:
             raise NvshmemError(_result, "nvshmem_float_prod_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -23132,7 +23133,7 @@ def double_prod_reduce(team: int, dest: _Pointer, src: _Pointer, nreduce: int) -
         if _result:
             raise NvshmemError(_result, "nvshmem_double_prod_reduce")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -23178,7 +23179,7 @@ def uchar_and_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uchar_and_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -23225,7 +23226,7 @@ def ushort_and_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_ushort_and_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -23272,7 +23273,7 @@ def uint_and_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint_and_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -23319,7 +23320,7 @@ def ulong_and_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_ulong_and_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -23366,7 +23367,7 @@ def ulonglong_and_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_ulonglong_and_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -23412,7 +23413,7 @@ def int8_and_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int8_and_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -23458,7 +23459,7 @@ def int16_and_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int16_and_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -23504,7 +23505,7 @@ def int32_and_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int32_and_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -23550,7 +23551,7 @@ def int64_and_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int64_and_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -23596,7 +23597,7 @@ def uint8_and_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint8_and_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -23643,7 +23644,7 @@ def uint16_and_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint16_and_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -23690,7 +23691,7 @@ def uint32_and_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint32_and_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -23737,7 +23738,7 @@ def uint64_and_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint64_and_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -23784,7 +23785,7 @@ def size_and_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_size_and_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -23830,7 +23831,7 @@ def uchar_or_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uchar_or_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -23877,7 +23878,7 @@ def ushort_or_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_ushort_or_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -23924,7 +23925,7 @@ def uint_or_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint_or_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -23971,7 +23972,7 @@ def ulong_or_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_ulong_or_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -24018,7 +24019,7 @@ def ulonglong_or_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_ulonglong_or_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -24064,7 +24065,7 @@ def int8_or_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int8_or_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -24110,7 +24111,7 @@ def int16_or_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int16_or_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -24156,7 +24157,7 @@ def int32_or_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int32_or_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -24202,7 +24203,7 @@ def int64_or_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int64_or_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -24248,7 +24249,7 @@ def uint8_or_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint8_or_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -24295,7 +24296,7 @@ def uint16_or_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint16_or_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -24342,7 +24343,7 @@ def uint32_or_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint32_or_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -24389,7 +24390,7 @@ def uint64_or_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint64_or_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -24436,7 +24437,7 @@ def size_or_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_size_or_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -24482,7 +24483,7 @@ def uchar_xor_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uchar_xor_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -24529,7 +24530,7 @@ def ushort_xor_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_ushort_xor_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -24576,7 +24577,7 @@ def uint_xor_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint_xor_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -24623,7 +24624,7 @@ def ulong_xor_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_ulong_xor_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -24670,7 +24671,7 @@ def ulonglong_xor_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_ulonglong_xor_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -24716,7 +24717,7 @@ def int8_xor_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int8_xor_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -24762,7 +24763,7 @@ def int16_xor_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int16_xor_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -24808,7 +24809,7 @@ def int32_xor_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int32_xor_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -24854,7 +24855,7 @@ def int64_xor_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int64_xor_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -24900,7 +24901,7 @@ def uint8_xor_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint8_xor_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -24947,7 +24948,7 @@ def uint16_xor_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint16_xor_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -24994,7 +24995,7 @@ def uint32_xor_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint32_xor_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -25041,7 +25042,7 @@ def uint64_xor_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint64_xor_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -25088,7 +25089,7 @@ def size_xor_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_size_xor_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -25134,7 +25135,7 @@ def uchar_max_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uchar_max_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -25181,7 +25182,7 @@ def ushort_max_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_ushort_max_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -25228,7 +25229,7 @@ def uint_max_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint_max_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -25275,7 +25276,7 @@ def ulong_max_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_ulong_max_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -25322,7 +25323,7 @@ def ulonglong_max_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_ulonglong_max_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -25368,7 +25369,7 @@ def int8_max_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int8_max_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -25414,7 +25415,7 @@ def int16_max_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int16_max_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -25460,7 +25461,7 @@ def int32_max_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int32_max_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -25506,7 +25507,7 @@ def int64_max_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int64_max_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -25552,7 +25553,7 @@ def uint8_max_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint8_max_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -25599,7 +25600,7 @@ def uint16_max_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint16_max_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -25646,7 +25647,7 @@ def uint32_max_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint32_max_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -25693,7 +25694,7 @@ def uint64_max_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint64_max_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -25740,7 +25741,7 @@ def size_max_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_size_max_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -25787,7 +25788,7 @@ def char_max_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_char_max_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -25833,7 +25834,7 @@ def schar_max_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_schar_max_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -25879,7 +25880,7 @@ def short_max_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_short_max_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -25925,7 +25926,7 @@ def int_max_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int_max_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -25972,7 +25973,7 @@ def long_max_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_long_max_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -26018,7 +26019,7 @@ def longlong_max_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_longlong_max_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -26067,7 +26068,7 @@ def bfloat16_max_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_bfloat16_max_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -26113,7 +26114,7 @@ def half_max_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_half_max_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -26160,7 +26161,7 @@ def float_max_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_float_max_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -26207,7 +26208,7 @@ def double_max_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_double_max_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -26253,7 +26254,7 @@ def uchar_min_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uchar_min_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -26300,7 +26301,7 @@ def ushort_min_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_ushort_min_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -26347,7 +26348,7 @@ def uint_min_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint_min_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -26394,7 +26395,7 @@ def ulong_min_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_ulong_min_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -26441,7 +26442,7 @@ def ulonglong_min_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_ulonglong_min_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -26487,7 +26488,7 @@ def int8_min_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int8_min_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -26533,7 +26534,7 @@ def int16_min_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int16_min_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -26579,7 +26580,7 @@ def int32_min_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int32_min_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -26625,7 +26626,7 @@ def int64_min_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int64_min_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -26671,7 +26672,7 @@ def uint8_min_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint8_min_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -26718,7 +26719,7 @@ def uint16_min_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint16_min_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -26765,7 +26766,7 @@ def uint32_min_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint32_min_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -26812,7 +26813,7 @@ def uint64_min_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint64_min_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -26859,7 +26860,7 @@ def size_min_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_size_min_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -26906,7 +26907,7 @@ def char_min_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_char_min_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -26952,7 +26953,7 @@ def schar_min_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_schar_min_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -26998,7 +26999,7 @@ def short_min_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_short_min_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -27044,7 +27045,7 @@ def int_min_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int_min_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -27091,7 +27092,7 @@ def long_min_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_long_min_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -27137,7 +27138,7 @@ def longlong_min_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_longlong_min_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -27186,7 +27187,7 @@ def bfloat16_min_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_bfloat16_min_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -27232,7 +27233,7 @@ def half_min_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_half_min_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -27279,7 +27280,7 @@ def float_min_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_float_min_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -27326,7 +27327,7 @@ def double_min_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_double_min_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -27372,7 +27373,7 @@ def uchar_sum_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uchar_sum_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -27419,7 +27420,7 @@ def ushort_sum_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_ushort_sum_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -27466,7 +27467,7 @@ def uint_sum_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint_sum_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -27513,7 +27514,7 @@ def ulong_sum_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_ulong_sum_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -27560,7 +27561,7 @@ def ulonglong_sum_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_ulonglong_sum_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -27606,7 +27607,7 @@ def int8_sum_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int8_sum_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -27652,7 +27653,7 @@ def int16_sum_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int16_sum_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -27698,7 +27699,7 @@ def int32_sum_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int32_sum_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -27744,7 +27745,7 @@ def int64_sum_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int64_sum_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -27790,7 +27791,7 @@ def uint8_sum_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint8_sum_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -27837,7 +27838,7 @@ def uint16_sum_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint16_sum_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -27884,7 +27885,7 @@ def uint32_sum_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint32_sum_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -27931,7 +27932,7 @@ def uint64_sum_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint64_sum_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -27978,7 +27979,7 @@ def size_sum_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_size_sum_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -28025,7 +28026,7 @@ def char_sum_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_char_sum_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -28071,7 +28072,7 @@ def schar_sum_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_schar_sum_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -28117,7 +28118,7 @@ def short_sum_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_short_sum_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -28163,7 +28164,7 @@ def int_sum_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int_sum_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -28210,7 +28211,7 @@ def long_sum_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_long_sum_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -28256,7 +28257,7 @@ def longlong_sum_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_longlong_sum_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -28305,7 +28306,7 @@ def bfloat16_sum_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_bfloat16_sum_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -28351,7 +28352,7 @@ def half_sum_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_half_sum_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -28398,7 +28399,7 @@ def float_sum_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_float_sum_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -28445,7 +28446,7 @@ def double_sum_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_double_sum_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -28491,7 +28492,7 @@ def uchar_prod_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uchar_prod_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -28538,7 +28539,7 @@ def ushort_prod_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_ushort_prod_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -28585,7 +28586,7 @@ def uint_prod_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint_prod_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -28632,7 +28633,7 @@ def ulong_prod_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_ulong_prod_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -28679,7 +28680,7 @@ def ulonglong_prod_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_ulonglong_prod_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -28725,7 +28726,7 @@ def int8_prod_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int8_prod_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -28771,7 +28772,7 @@ def int16_prod_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int16_prod_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -28817,7 +28818,7 @@ def int32_prod_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int32_prod_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -28863,7 +28864,7 @@ def int64_prod_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int64_prod_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -28909,7 +28910,7 @@ def uint8_prod_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint8_prod_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -28956,7 +28957,7 @@ def uint16_prod_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint16_prod_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -29003,7 +29004,7 @@ def uint32_prod_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint32_prod_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -29050,7 +29051,7 @@ def uint64_prod_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_uint64_prod_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -29097,7 +29098,7 @@ def size_prod_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_size_prod_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -29144,7 +29145,7 @@ def char_prod_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_char_prod_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -29190,7 +29191,7 @@ def schar_prod_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_schar_prod_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -29236,7 +29237,7 @@ def short_prod_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_short_prod_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -29282,7 +29283,7 @@ def int_prod_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_int_prod_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -29329,7 +29330,7 @@ def long_prod_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_long_prod_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -29375,7 +29376,7 @@ def longlong_prod_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_longlong_prod_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -29424,7 +29425,7 @@ def bfloat16_prod_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_bfloat16_prod_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -29470,7 +29471,7 @@ def half_prod_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_half_prod_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -29517,7 +29518,7 @@ def float_prod_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_float_prod_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -29564,7 +29565,7 @@ def double_prod_reducescatter(
         if _result:
             raise NvshmemError(_result, "nvshmem_double_prod_reducescatter")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -29623,7 +29624,7 @@ def bfloat16_alltoall_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_bfloat16_alltoall_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -29677,7 +29678,7 @@ def half_alltoall_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_half_alltoall_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -29732,7 +29733,7 @@ def float_alltoall_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_float_alltoall_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -29789,7 +29790,7 @@ def double_alltoall_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_double_alltoall_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -29843,7 +29844,7 @@ def char_alltoall_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_char_alltoall_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -29897,7 +29898,7 @@ def short_alltoall_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_short_alltoall_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -29951,7 +29952,7 @@ def schar_alltoall_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_schar_alltoall_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -30005,7 +30006,7 @@ def int_alltoall_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int_alltoall_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -30059,7 +30060,7 @@ def long_alltoall_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_long_alltoall_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -30115,7 +30116,7 @@ def longlong_alltoall_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_longlong_alltoall_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -30170,7 +30171,7 @@ def uchar_alltoall_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uchar_alltoall_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -30227,7 +30228,7 @@ def ushort_alltoall_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ushort_alltoall_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -30281,7 +30282,7 @@ def uint_alltoall_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint_alltoall_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -30338,7 +30339,7 @@ def ulong_alltoall_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulong_alltoall_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -30395,7 +30396,7 @@ def ulonglong_alltoall_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulonglong_alltoall_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -30449,7 +30450,7 @@ def int8_alltoall_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int8_alltoall_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -30503,7 +30504,7 @@ def int16_alltoall_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int16_alltoall_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -30557,7 +30558,7 @@ def int32_alltoall_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int32_alltoall_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -30611,7 +30612,7 @@ def int64_alltoall_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int64_alltoall_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -30665,7 +30666,7 @@ def uint8_alltoall_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint8_alltoall_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -30721,7 +30722,7 @@ def uint16_alltoall_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint16_alltoall_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -30777,7 +30778,7 @@ def uint32_alltoall_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint32_alltoall_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -30833,7 +30834,7 @@ def uint64_alltoall_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint64_alltoall_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -30887,7 +30888,7 @@ def size_alltoall_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_size_alltoall_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -30943,7 +30944,7 @@ def ptrdiff_alltoall_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ptrdiff_alltoall_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -30997,7 +30998,7 @@ def alltoallmem_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_alltoallmem_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -31027,7 +31028,7 @@ def barrier_on_stream(team: int, stream: _Pointer) -> None:
         if _result:
             raise NvshmemError(_result, "nvshmemx_barrier_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -31073,7 +31074,7 @@ def team_sync_on_stream(team: int, stream: _Pointer) -> None:
         if _result:
             raise NvshmemError(_result, "nvshmemx_team_sync_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -31151,7 +31152,7 @@ def bfloat16_broadcast_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_bfloat16_broadcast_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -31210,7 +31211,7 @@ def half_broadcast_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_half_broadcast_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -31269,7 +31270,7 @@ def float_broadcast_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_float_broadcast_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -31328,7 +31329,7 @@ def double_broadcast_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_double_broadcast_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -31387,7 +31388,7 @@ def char_broadcast_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_char_broadcast_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -31446,7 +31447,7 @@ def short_broadcast_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_short_broadcast_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -31506,7 +31507,7 @@ def schar_broadcast_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_schar_broadcast_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -31565,7 +31566,7 @@ def int_broadcast_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int_broadcast_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -31624,7 +31625,7 @@ def long_broadcast_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_long_broadcast_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -31684,7 +31685,7 @@ def longlong_broadcast_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_longlong_broadcast_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -31744,7 +31745,7 @@ def uchar_broadcast_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uchar_broadcast_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -31804,7 +31805,7 @@ def ushort_broadcast_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ushort_broadcast_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -31864,7 +31865,7 @@ def uint_broadcast_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint_broadcast_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -31924,7 +31925,7 @@ def ulong_broadcast_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulong_broadcast_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -31984,7 +31985,7 @@ def ulonglong_broadcast_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulonglong_broadcast_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -32043,7 +32044,7 @@ def int8_broadcast_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int8_broadcast_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -32102,7 +32103,7 @@ def int16_broadcast_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int16_broadcast_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -32161,7 +32162,7 @@ def int32_broadcast_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int32_broadcast_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -32220,7 +32221,7 @@ def int64_broadcast_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int64_broadcast_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -32279,7 +32280,7 @@ def uint8_broadcast_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint8_broadcast_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -32338,7 +32339,7 @@ def uint16_broadcast_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint16_broadcast_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -32397,7 +32398,7 @@ def uint32_broadcast_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint32_broadcast_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -32456,7 +32457,7 @@ def uint64_broadcast_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint64_broadcast_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -32515,7 +32516,7 @@ def size_broadcast_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_size_broadcast_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -32575,7 +32576,7 @@ def ptrdiff_broadcast_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ptrdiff_broadcast_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -32634,7 +32635,7 @@ def broadcastmem_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_broadcastmem_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -32689,7 +32690,7 @@ def bfloat16_fcollect_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_bfloat16_fcollect_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -32738,7 +32739,7 @@ def half_fcollect_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_half_fcollect_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -32788,7 +32789,7 @@ def float_fcollect_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_float_fcollect_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -32840,7 +32841,7 @@ def double_fcollect_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_double_fcollect_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -32889,7 +32890,7 @@ def char_fcollect_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_char_fcollect_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -32938,7 +32939,7 @@ def short_fcollect_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_short_fcollect_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -32987,7 +32988,7 @@ def schar_fcollect_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_schar_fcollect_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -33036,7 +33037,7 @@ def int_fcollect_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int_fcollect_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -33085,7 +33086,7 @@ def long_fcollect_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_long_fcollect_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -33136,7 +33137,7 @@ def longlong_fcollect_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_longlong_fcollect_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -33186,7 +33187,7 @@ def uchar_fcollect_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uchar_fcollect_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -33238,7 +33239,7 @@ def ushort_fcollect_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ushort_fcollect_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -33287,7 +33288,7 @@ def uint_fcollect_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint_fcollect_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -33338,7 +33339,7 @@ def ulong_fcollect_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulong_fcollect_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -33390,7 +33391,7 @@ def ulonglong_fcollect_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulonglong_fcollect_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -33439,7 +33440,7 @@ def int8_fcollect_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int8_fcollect_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -33488,7 +33489,7 @@ def int16_fcollect_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int16_fcollect_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -33537,7 +33538,7 @@ def int32_fcollect_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int32_fcollect_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -33586,7 +33587,7 @@ def int64_fcollect_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int64_fcollect_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -33635,7 +33636,7 @@ def uint8_fcollect_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint8_fcollect_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -33686,7 +33687,7 @@ def uint16_fcollect_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint16_fcollect_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -33737,7 +33738,7 @@ def uint32_fcollect_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint32_fcollect_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -33788,7 +33789,7 @@ def uint64_fcollect_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint64_fcollect_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -33837,7 +33838,7 @@ def size_fcollect_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_size_fcollect_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -33888,7 +33889,7 @@ def ptrdiff_fcollect_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ptrdiff_fcollect_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -33937,7 +33938,7 @@ def fcollectmem_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_fcollectmem_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -33984,7 +33985,7 @@ def uchar_and_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uchar_and_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -34031,7 +34032,7 @@ def ushort_and_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ushort_and_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -34078,7 +34079,7 @@ def uint_and_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint_and_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -34125,7 +34126,7 @@ def ulong_and_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulong_and_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -34172,7 +34173,7 @@ def ulonglong_and_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulonglong_and_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -34218,7 +34219,7 @@ def int8_and_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int8_and_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -34264,7 +34265,7 @@ def int16_and_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int16_and_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -34310,7 +34311,7 @@ def int32_and_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int32_and_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -34356,7 +34357,7 @@ def int64_and_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int64_and_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -34402,7 +34403,7 @@ def uint8_and_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint8_and_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -34448,7 +34449,7 @@ def uint16_and_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint16_and_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -34494,7 +34495,7 @@ def uint32_and_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint32_and_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -34540,7 +34541,7 @@ def uint64_and_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint64_and_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -34586,7 +34587,7 @@ def size_and_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_size_and_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -34633,7 +34634,7 @@ def uchar_or_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uchar_or_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -34680,7 +34681,7 @@ def ushort_or_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ushort_or_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -34727,7 +34728,7 @@ def uint_or_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint_or_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -34774,7 +34775,7 @@ def ulong_or_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulong_or_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -34821,7 +34822,7 @@ def ulonglong_or_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulonglong_or_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -34867,7 +34868,7 @@ def int8_or_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int8_or_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -34913,7 +34914,7 @@ def int16_or_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int16_or_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -34959,7 +34960,7 @@ def int32_or_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int32_or_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -35005,7 +35006,7 @@ def int64_or_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int64_or_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -35051,7 +35052,7 @@ def uint8_or_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint8_or_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -35097,7 +35098,7 @@ def uint16_or_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint16_or_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -35143,7 +35144,7 @@ def uint32_or_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint32_or_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -35189,7 +35190,7 @@ def uint64_or_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint64_or_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -35235,7 +35236,7 @@ def size_or_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_size_or_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -35282,7 +35283,7 @@ def uchar_xor_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uchar_xor_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -35329,7 +35330,7 @@ def ushort_xor_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ushort_xor_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -35376,7 +35377,7 @@ def uint_xor_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint_xor_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -35423,7 +35424,7 @@ def ulong_xor_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulong_xor_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -35470,7 +35471,7 @@ def ulonglong_xor_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulonglong_xor_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -35516,7 +35517,7 @@ def int8_xor_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int8_xor_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -35562,7 +35563,7 @@ def int16_xor_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int16_xor_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -35608,7 +35609,7 @@ def int32_xor_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int32_xor_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -35654,7 +35655,7 @@ def int64_xor_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int64_xor_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -35700,7 +35701,7 @@ def uint8_xor_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint8_xor_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -35746,7 +35747,7 @@ def uint16_xor_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint16_xor_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -35792,7 +35793,7 @@ def uint32_xor_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint32_xor_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -35838,7 +35839,7 @@ def uint64_xor_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint64_xor_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -35884,7 +35885,7 @@ def size_xor_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_size_xor_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -35931,7 +35932,7 @@ def uchar_max_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uchar_max_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -35978,7 +35979,7 @@ def ushort_max_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ushort_max_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -36025,7 +36026,7 @@ def uint_max_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint_max_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -36072,7 +36073,7 @@ def ulong_max_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulong_max_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -36119,7 +36120,7 @@ def ulonglong_max_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulonglong_max_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -36165,7 +36166,7 @@ def int8_max_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int8_max_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -36211,7 +36212,7 @@ def int16_max_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int16_max_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -36257,7 +36258,7 @@ def int32_max_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int32_max_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -36303,7 +36304,7 @@ def int64_max_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int64_max_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -36349,7 +36350,7 @@ def uint8_max_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint8_max_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -36395,7 +36396,7 @@ def uint16_max_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint16_max_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -36441,7 +36442,7 @@ def uint32_max_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint32_max_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -36487,7 +36488,7 @@ def uint64_max_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint64_max_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -36533,7 +36534,7 @@ def size_max_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_size_max_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -36579,7 +36580,7 @@ def char_max_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_char_max_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -36626,7 +36627,7 @@ def schar_max_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_schar_max_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -36672,7 +36673,7 @@ def short_max_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_short_max_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -36718,7 +36719,7 @@ def int_max_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int_max_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -36764,7 +36765,7 @@ def long_max_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_long_max_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -36810,7 +36811,7 @@ def longlong_max_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_longlong_max_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -36861,7 +36862,7 @@ def bfloat16_max_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_bfloat16_max_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -36907,7 +36908,7 @@ def half_max_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_half_max_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -36953,7 +36954,7 @@ def float_max_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_float_max_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -36999,7 +37000,7 @@ def double_max_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_double_max_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -37046,7 +37047,7 @@ def uchar_min_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uchar_min_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -37093,7 +37094,7 @@ def ushort_min_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ushort_min_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -37140,7 +37141,7 @@ def uint_min_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint_min_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -37187,7 +37188,7 @@ def ulong_min_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulong_min_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -37234,7 +37235,7 @@ def ulonglong_min_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulonglong_min_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -37280,7 +37281,7 @@ def int8_min_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int8_min_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -37326,7 +37327,7 @@ def int16_min_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int16_min_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -37372,7 +37373,7 @@ def int32_min_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int32_min_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -37418,7 +37419,7 @@ def int64_min_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int64_min_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -37464,7 +37465,7 @@ def uint8_min_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint8_min_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -37510,7 +37511,7 @@ def uint16_min_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint16_min_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -37556,7 +37557,7 @@ def uint32_min_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint32_min_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -37602,7 +37603,7 @@ def uint64_min_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint64_min_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -37648,7 +37649,7 @@ def size_min_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_size_min_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -37694,7 +37695,7 @@ def char_min_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_char_min_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -37741,7 +37742,7 @@ def schar_min_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_schar_min_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -37787,7 +37788,7 @@ def short_min_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_short_min_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -37833,7 +37834,7 @@ def int_min_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int_min_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -37879,7 +37880,7 @@ def long_min_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_long_min_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -37925,7 +37926,7 @@ def longlong_min_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_longlong_min_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -37976,7 +37977,7 @@ def bfloat16_min_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_bfloat16_min_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -38022,7 +38023,7 @@ def half_min_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_half_min_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -38068,7 +38069,7 @@ def float_min_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_float_min_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -38114,7 +38115,7 @@ def double_min_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_double_min_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -38161,7 +38162,7 @@ def uchar_sum_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uchar_sum_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -38208,7 +38209,7 @@ def ushort_sum_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ushort_sum_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -38255,7 +38256,7 @@ def uint_sum_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint_sum_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -38302,7 +38303,7 @@ def ulong_sum_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulong_sum_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -38349,7 +38350,7 @@ def ulonglong_sum_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulonglong_sum_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -38395,7 +38396,7 @@ def int8_sum_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int8_sum_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -38441,7 +38442,7 @@ def int16_sum_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int16_sum_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -38487,7 +38488,7 @@ def int32_sum_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int32_sum_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -38533,7 +38534,7 @@ def int64_sum_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int64_sum_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -38579,7 +38580,7 @@ def uint8_sum_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint8_sum_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -38625,7 +38626,7 @@ def uint16_sum_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint16_sum_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -38671,7 +38672,7 @@ def uint32_sum_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint32_sum_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -38717,7 +38718,7 @@ def uint64_sum_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint64_sum_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -38763,7 +38764,7 @@ def size_sum_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_size_sum_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -38809,7 +38810,7 @@ def char_sum_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_char_sum_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -38856,7 +38857,7 @@ def schar_sum_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_schar_sum_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -38902,7 +38903,7 @@ def short_sum_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_short_sum_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -38948,7 +38949,7 @@ def int_sum_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int_sum_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -38994,7 +38995,7 @@ def long_sum_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_long_sum_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -39040,7 +39041,7 @@ def longlong_sum_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_longlong_sum_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -39091,7 +39092,7 @@ def bfloat16_sum_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_bfloat16_sum_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -39137,7 +39138,7 @@ def half_sum_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_half_sum_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -39183,7 +39184,7 @@ def float_sum_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_float_sum_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -39229,7 +39230,7 @@ def double_sum_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_double_sum_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -39276,7 +39277,7 @@ def uchar_prod_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uchar_prod_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -39323,7 +39324,7 @@ def ushort_prod_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ushort_prod_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -39370,7 +39371,7 @@ def uint_prod_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint_prod_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -39417,7 +39418,7 @@ def ulong_prod_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulong_prod_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -39464,7 +39465,7 @@ def ulonglong_prod_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulonglong_prod_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -39510,7 +39511,7 @@ def int8_prod_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int8_prod_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -39556,7 +39557,7 @@ def int16_prod_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int16_prod_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -39602,7 +39603,7 @@ def int32_prod_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int32_prod_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -39648,7 +39649,7 @@ def int64_prod_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int64_prod_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -39694,7 +39695,7 @@ def uint8_prod_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint8_prod_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -39740,7 +39741,7 @@ def uint16_prod_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint16_prod_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -39786,7 +39787,7 @@ def uint32_prod_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint32_prod_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -39832,7 +39833,7 @@ def uint64_prod_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint64_prod_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -39878,7 +39879,7 @@ def size_prod_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_size_prod_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -39924,7 +39925,7 @@ def char_prod_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_char_prod_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -39971,7 +39972,7 @@ def schar_prod_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_schar_prod_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -40017,7 +40018,7 @@ def short_prod_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_short_prod_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -40063,7 +40064,7 @@ def int_prod_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int_prod_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -40109,7 +40110,7 @@ def long_prod_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_long_prod_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -40155,7 +40156,7 @@ def longlong_prod_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_longlong_prod_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -40206,7 +40207,7 @@ def bfloat16_prod_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_bfloat16_prod_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -40252,7 +40253,7 @@ def half_prod_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_half_prod_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -40298,7 +40299,7 @@ def float_prod_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_float_prod_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -40344,7 +40345,7 @@ def double_prod_reduce_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_double_prod_reduce_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -40396,7 +40397,7 @@ def uchar_and_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uchar_and_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -40449,7 +40450,7 @@ def ushort_and_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ushort_and_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -40502,7 +40503,7 @@ def uint_and_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint_and_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -40555,7 +40556,7 @@ def ulong_and_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulong_and_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -40610,7 +40611,7 @@ def ulonglong_and_reducescatter_on_stream(
                 _result, "nvshmemx_ulonglong_and_reducescatter_on_stream"
             )
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -40661,7 +40662,7 @@ def int8_and_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int8_and_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -40712,7 +40713,7 @@ def int16_and_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int16_and_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -40763,7 +40764,7 @@ def int32_and_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int32_and_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -40814,7 +40815,7 @@ def int64_and_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int64_and_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -40865,7 +40866,7 @@ def uint8_and_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint8_and_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -40917,7 +40918,7 @@ def uint16_and_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint16_and_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -40969,7 +40970,7 @@ def uint32_and_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint32_and_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -41021,7 +41022,7 @@ def uint64_and_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint64_and_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -41073,7 +41074,7 @@ def size_and_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_size_and_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -41125,7 +41126,7 @@ def uchar_or_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uchar_or_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -41178,7 +41179,7 @@ def ushort_or_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ushort_or_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -41231,7 +41232,7 @@ def uint_or_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint_or_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -41284,7 +41285,7 @@ def ulong_or_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulong_or_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -41337,7 +41338,7 @@ def ulonglong_or_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulonglong_or_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -41388,7 +41389,7 @@ def int8_or_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int8_or_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -41439,7 +41440,7 @@ def int16_or_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int16_or_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -41490,7 +41491,7 @@ def int32_or_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int32_or_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -41541,7 +41542,7 @@ def int64_or_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int64_or_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -41592,7 +41593,7 @@ def uint8_or_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint8_or_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -41644,7 +41645,7 @@ def uint16_or_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint16_or_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -41696,7 +41697,7 @@ def uint32_or_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint32_or_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -41748,7 +41749,7 @@ def uint64_or_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint64_or_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -41800,7 +41801,7 @@ def size_or_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_size_or_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -41852,7 +41853,7 @@ def uchar_xor_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uchar_xor_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -41905,7 +41906,7 @@ def ushort_xor_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ushort_xor_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -41958,7 +41959,7 @@ def uint_xor_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint_xor_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -42011,7 +42012,7 @@ def ulong_xor_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulong_xor_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -42066,7 +42067,7 @@ def ulonglong_xor_reducescatter_on_stream(
                 _result, "nvshmemx_ulonglong_xor_reducescatter_on_stream"
             )
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -42117,7 +42118,7 @@ def int8_xor_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int8_xor_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -42168,7 +42169,7 @@ def int16_xor_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int16_xor_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -42219,7 +42220,7 @@ def int32_xor_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int32_xor_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -42270,7 +42271,7 @@ def int64_xor_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int64_xor_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -42321,7 +42322,7 @@ def uint8_xor_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint8_xor_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -42373,7 +42374,7 @@ def uint16_xor_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint16_xor_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -42425,7 +42426,7 @@ def uint32_xor_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint32_xor_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -42477,7 +42478,7 @@ def uint64_xor_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint64_xor_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -42529,7 +42530,7 @@ def size_xor_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_size_xor_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -42581,7 +42582,7 @@ def uchar_max_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uchar_max_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -42634,7 +42635,7 @@ def ushort_max_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ushort_max_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -42687,7 +42688,7 @@ def uint_max_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint_max_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -42740,7 +42741,7 @@ def ulong_max_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulong_max_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -42795,7 +42796,7 @@ def ulonglong_max_reducescatter_on_stream(
                 _result, "nvshmemx_ulonglong_max_reducescatter_on_stream"
             )
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -42846,7 +42847,7 @@ def int8_max_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int8_max_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -42897,7 +42898,7 @@ def int16_max_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int16_max_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -42948,7 +42949,7 @@ def int32_max_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int32_max_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -42999,7 +43000,7 @@ def int64_max_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int64_max_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -43050,7 +43051,7 @@ def uint8_max_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint8_max_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -43102,7 +43103,7 @@ def uint16_max_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint16_max_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -43154,7 +43155,7 @@ def uint32_max_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint32_max_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -43206,7 +43207,7 @@ def uint64_max_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint64_max_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -43258,7 +43259,7 @@ def size_max_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_size_max_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -43310,7 +43311,7 @@ def char_max_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_char_max_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -43362,7 +43363,7 @@ def schar_max_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_schar_max_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -43413,7 +43414,7 @@ def short_max_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_short_max_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -43464,7 +43465,7 @@ def int_max_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int_max_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -43516,7 +43517,7 @@ def long_max_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_long_max_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -43567,7 +43568,7 @@ def longlong_max_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_longlong_max_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -43622,7 +43623,7 @@ def bfloat16_max_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_bfloat16_max_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -43673,7 +43674,7 @@ def half_max_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_half_max_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -43725,7 +43726,7 @@ def float_max_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_float_max_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -43777,7 +43778,7 @@ def double_max_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_double_max_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -43829,7 +43830,7 @@ def uchar_min_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uchar_min_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -43882,7 +43883,7 @@ def ushort_min_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ushort_min_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -43935,7 +43936,7 @@ def uint_min_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint_min_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -43988,7 +43989,7 @@ def ulong_min_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulong_min_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -44043,7 +44044,7 @@ def ulonglong_min_reducescatter_on_stream(
                 _result, "nvshmemx_ulonglong_min_reducescatter_on_stream"
             )
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -44094,7 +44095,7 @@ def int8_min_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int8_min_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -44145,7 +44146,7 @@ def int16_min_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int16_min_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -44196,7 +44197,7 @@ def int32_min_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int32_min_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -44247,7 +44248,7 @@ def int64_min_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int64_min_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -44298,7 +44299,7 @@ def uint8_min_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint8_min_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -44350,7 +44351,7 @@ def uint16_min_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint16_min_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -44402,7 +44403,7 @@ def uint32_min_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint32_min_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -44454,7 +44455,7 @@ def uint64_min_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint64_min_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -44506,7 +44507,7 @@ def size_min_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_size_min_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -44558,7 +44559,7 @@ def char_min_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_char_min_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -44610,7 +44611,7 @@ def schar_min_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_schar_min_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -44661,7 +44662,7 @@ def short_min_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_short_min_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -44712,7 +44713,7 @@ def int_min_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int_min_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -44764,7 +44765,7 @@ def long_min_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_long_min_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -44815,7 +44816,7 @@ def longlong_min_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_longlong_min_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -44870,7 +44871,7 @@ def bfloat16_min_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_bfloat16_min_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -44921,7 +44922,7 @@ def half_min_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_half_min_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -44973,7 +44974,7 @@ def float_min_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_float_min_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -45025,7 +45026,7 @@ def double_min_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_double_min_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -45077,7 +45078,7 @@ def uchar_sum_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uchar_sum_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -45130,7 +45131,7 @@ def ushort_sum_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ushort_sum_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -45183,7 +45184,7 @@ def uint_sum_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint_sum_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -45236,7 +45237,7 @@ def ulong_sum_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulong_sum_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -45291,7 +45292,7 @@ def ulonglong_sum_reducescatter_on_stream(
                 _result, "nvshmemx_ulonglong_sum_reducescatter_on_stream"
             )
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -45342,7 +45343,7 @@ def int8_sum_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int8_sum_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -45393,7 +45394,7 @@ def int16_sum_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int16_sum_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -45444,7 +45445,7 @@ def int32_sum_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int32_sum_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -45495,7 +45496,7 @@ def int64_sum_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int64_sum_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -45546,7 +45547,7 @@ def uint8_sum_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint8_sum_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -45598,7 +45599,7 @@ def uint16_sum_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint16_sum_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -45650,7 +45651,7 @@ def uint32_sum_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint32_sum_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -45702,7 +45703,7 @@ def uint64_sum_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint64_sum_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -45754,7 +45755,7 @@ def size_sum_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_size_sum_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -45806,7 +45807,7 @@ def char_sum_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_char_sum_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -45858,7 +45859,7 @@ def schar_sum_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_schar_sum_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -45909,7 +45910,7 @@ def short_sum_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_short_sum_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -45960,7 +45961,7 @@ def int_sum_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int_sum_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -46012,7 +46013,7 @@ def long_sum_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_long_sum_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -46063,7 +46064,7 @@ def longlong_sum_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_longlong_sum_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -46118,7 +46119,7 @@ def bfloat16_sum_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_bfloat16_sum_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -46169,7 +46170,7 @@ def half_sum_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_half_sum_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -46221,7 +46222,7 @@ def float_sum_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_float_sum_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -46273,7 +46274,7 @@ def double_sum_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_double_sum_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -46325,7 +46326,7 @@ def uchar_prod_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uchar_prod_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -46378,7 +46379,7 @@ def ushort_prod_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ushort_prod_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -46431,7 +46432,7 @@ def uint_prod_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint_prod_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -46484,7 +46485,7 @@ def ulong_prod_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_ulong_prod_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -46539,7 +46540,7 @@ def ulonglong_prod_reducescatter_on_stream(
                 _result, "nvshmemx_ulonglong_prod_reducescatter_on_stream"
             )
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -46590,7 +46591,7 @@ def int8_prod_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int8_prod_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -46641,7 +46642,7 @@ def int16_prod_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int16_prod_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -46692,7 +46693,7 @@ def int32_prod_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int32_prod_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -46743,7 +46744,7 @@ def int64_prod_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int64_prod_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -46794,7 +46795,7 @@ def uint8_prod_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint8_prod_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -46846,7 +46847,7 @@ def uint16_prod_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint16_prod_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -46898,7 +46899,7 @@ def uint32_prod_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint32_prod_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -46950,7 +46951,7 @@ def uint64_prod_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_uint64_prod_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -47002,7 +47003,7 @@ def size_prod_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_size_prod_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -47054,7 +47055,7 @@ def char_prod_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_char_prod_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -47106,7 +47107,7 @@ def schar_prod_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_schar_prod_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -47157,7 +47158,7 @@ def short_prod_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_short_prod_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -47208,7 +47209,7 @@ def int_prod_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_int_prod_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -47260,7 +47261,7 @@ def long_prod_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_long_prod_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -47313,7 +47314,7 @@ def longlong_prod_reducescatter_on_stream(
                 _result, "nvshmemx_longlong_prod_reducescatter_on_stream"
             )
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -47370,7 +47371,7 @@ def bfloat16_prod_reducescatter_on_stream(
                 _result, "nvshmemx_bfloat16_prod_reducescatter_on_stream"
             )
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -47421,7 +47422,7 @@ def half_prod_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_half_prod_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -47473,7 +47474,7 @@ def float_prod_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_float_prod_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 
@@ -47525,7 +47526,7 @@ def double_prod_reducescatter_on_stream(
         if _result:
             raise NvshmemError(_result, "nvshmemx_double_prod_reducescatter_on_stream")
     finally:
-        _using_team.leave()
+        _using_team.calls.pop()
         if _using_team.deferred:
             _using_team.finish()
 

@@ -119,12 +119,8 @@ class UnknownDataType(Item):
         raise ValueError(f"{name} can't be checked: {cause}")
 
 
-class DataTypes(dict[int, Item]):
-    def __init__(self, numbers: dict[int, Number]) -> None:
-        super().__init__({value: DataType(each) for value, each in numbers.items()})
-
-    def __missing__(self, value: int) -> Item:
-        return UnknownDataType(value)
+def by_data_type(numbers: dict[int, Number]) -> dict[int, Item]:
+    return {value: DataType(each) for value, each in numbers.items()}
 
 
 @cache

@@ -176,7 +176,8 @@ class Expressions:
 
     def items_of(self, role: roles.Memory) -> str:
         if role.data_type:
-            return f"{self.defined(f'_items_of_{role.data_type.enum_class}')}[{role.data_type.parameter}]"
+            items, given = self.defined(f"_items_of_{role.data_type.enum_class}"), role.data_type.parameter
+            return f"{items}.get({given}) or _UnknownDataType({given})"
         return self.constant(self.item(role.item.type)) if role.item else "None"
 
     def as_record(self, name: str, record: Value) -> str:

@@ -5,7 +5,7 @@ Every package imports them all, so that what a new function needs changes no lin
 
 _BITS = (8, 16, 32, 64)
 _INTEGERS = (*(f"{family}{bits}" for family in ("int", "uint", "flags") for bits in _BITS), "long", "ulong")
-_ITEMS = "BOOL CHAR WCHAR FLOAT32 FLOAT64 LONG_DOUBLE STREAM DataTypes exotic handle_item opaque_pointer pointer_to"
+_ITEMS = "BOOL CHAR WCHAR FLOAT32 FLOAT64 LONG_DOUBLE STREAM exotic handle_item opaque_pointer pointer_to"
 _NAMES = {
     "_aggregates": "array_item record_item",
     "_callbacks": (
@@ -18,7 +18,7 @@ _NAMES = {
         "Handle UNUSED begin_free borrowed counted discarding end_free handle keep kept_by refused required_handle "
         "shelf_of use"
     ),
-    "_items": f"{_ITEMS} {' '.join(_INTEGERS).upper()} as_bytes as_list chunks new_array",
+    "_items": f"{_ITEMS} {' '.join(_INTEGERS).upper()} UnknownDataType as_bytes as_list by_data_type chunks new_array",
     "_loans": "CallbackCall Cell first_given lease_on owned_by",
     "_members": "count_field read_field",
     "_memory": "ADDRESSES CudaStream Items Pointer is_address on_host opaque readable readable_buffer stream writable",

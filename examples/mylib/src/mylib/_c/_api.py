@@ -56,7 +56,6 @@ from ._handles import shelf_of as _shelf_of
 from ._handles import use as _use
 from ._items import BOOL as _BOOL
 from ._items import CHAR as _CHAR
-from ._items import DataTypes as _DataTypes
 from ._items import FLAGS16 as _FLAGS16
 from ._items import FLAGS32 as _FLAGS32
 from ._items import FLAGS64 as _FLAGS64
@@ -75,9 +74,11 @@ from ._items import UINT32 as _UINT32
 from ._items import UINT64 as _UINT64
 from ._items import UINT8 as _UINT8
 from ._items import ULONG as _ULONG
+from ._items import UnknownDataType as _UnknownDataType
 from ._items import WCHAR as _WCHAR
 from ._items import as_bytes as _as_bytes
 from ._items import as_list as _as_list
+from ._items import by_data_type as _by_data_type
 from ._items import chunks as _chunks
 from ._items import exotic as _exotic
 from ._items import handle_item as _handle_item
@@ -270,7 +271,7 @@ def add(series: _Pointer, values: _Items[float], count: int) -> None:
         if _pending:
             _raise_pending()
     finally:
-        _using_series.leave()
+        _using_series.calls.pop()
         if _using_series.deferred:
             _using_series.finish()
 
@@ -304,6 +305,6 @@ def mean(series: _Pointer) -> float:
             raise StatsError(_result, "stats_mean")
         return mean_.value
     finally:
-        _using_series.leave()
+        _using_series.calls.pop()
         if _using_series.deferred:
             _using_series.finish()
