@@ -152,6 +152,20 @@ def test_a_buffer_can_not_be_resized_during_the_call(shop):
         shop.copy(source, Target(), 8, shop.Type.I8)
 
 
+def test_a_handle_is_known_to_be_closed_whatever_its_class_and_attributes(shop):
+    class Named(shop.Cart):
+        pass
+
+    with shop.cart_new(3) as cart:
+        named = Named(cart)
+        named.__dict__ = {"name": "weekly", **vars(named)}
+        cart.name = "daily"
+        assert (shop.cart_total(cart), shop.cart_total(named)) == (3, 3)
+    for handle in (cart, named):
+        with pytest.raises(shop.ClosedError):
+            shop.cart_total(handle)
+
+
 def test_a_handle_that_threads_use_through_both_back_ends_is_freed_once(shop, project):
     layers = [import_from(project / "python", f"shop.{name}") for name in ("_api", "native")]
     for _ in range(20):

@@ -71,6 +71,14 @@ def test_a_tensor_is_checked_as_any_array_is(shop, tensor, error, match, array, 
     refuses(error, f"values .*{match}", shop.sum_doubles, tensor(array, **said), 2)
 
 
+@pytest.mark.parametrize("shape", [(2**33,), (2**17, 2**16), (2**31, 4)])
+def test_a_tensor_of_more_items_than_32_bits_count_is_measured(shop, tensor, shape):
+    said = {"shape": (ctypes.c_int64 * len(shape))(*shape), "strides": None}
+    given = tensor(ones((2,) * len(shape), "f8"), **said)
+    assert twice(shop.sum_doubles, given, 2) == 2
+    refuses(ValueError, f"room for {2**33} items", shop.sum_doubles, given, 2**33 + 1)
+
+
 @pytest.mark.parametrize("tensor", [dlpack.ByTable, dlpack.ByMethod], indirect=True)
 def test_a_versioned_tensor_may_be_read_only_or_too_new(shop, tensor):
     for flags in (dlpack.READ_ONLY, dlpack.IS_COPY):

@@ -21,13 +21,8 @@ from ._addresses import (
 )
 from ._buffers import CTYPES_DATA, Memory, as_cast, behind, describe, is_on_host
 from ._frameworks import is_device_pointer, loaded
-from ._handles import (
-    Handle,
-    Pinned,
-    pin,
-    require_open,
-    require_suited,
-)
+from ._handle_arguments import require_suited
+from ._handles import Handle, Pinned, pin, require_open
 from ._numbers import uint64, wrong_type
 from ._owned import allocate, target_at, usable
 

@@ -64,6 +64,8 @@ cdef object _Enum = _api._Enum
 cdef object _StatusError = _api._StatusError
 cdef object _detail_of = _api._detail_of
 cdef object _member = _api._member
+cdef object _handle = _api._handle
+cdef object _required_handle = _api._required_handle
 cdef object _Handle = _api._Handle
 cdef object _UNUSED = _api._UNUSED
 cdef object _begin_free = _api._begin_free
@@ -71,11 +73,9 @@ cdef object _borrowed = _api._borrowed
 cdef object _counted = _api._counted
 cdef object _discarding = _api._discarding
 cdef object _end_free = _api._end_free
-cdef object _handle = _api._handle
 cdef object _keep = _api._keep
 cdef object _kept_by = _api._kept_by
 cdef object _refused = _api._refused
-cdef object _required_handle = _api._required_handle
 cdef object _shelf_of = _api._shelf_of
 cdef object _BOOL = _api._BOOL
 cdef object _CHAR = _api._CHAR
@@ -688,7 +688,7 @@ cdef extern from *:
     uintptr_t _bit_of "bindlock_bit_of"(int kind, Py_ssize_t size)
     bint _fits "bindlock_fits"(_Wanted *wanted, uintptr_t bit, void *start, long long room, long long count)
     bint _takes_tensor "bindlock_takes_tensor"(_Wanted *wanted, _Tensor *tensor, long long count, void **address)
-    int _takes_as_it_is "bindlock_takes_as_it_is"(_Wanted *wanted, object value, long long count, void **address) except -1
+    int _takes_as_it_is "bindlock_takes_as_it_is"(_Wanted *, object value, long long count, void **address) except -1
 
 # DLPack's `DLManagedTensorVersioned`.
 cdef struct _Managed:

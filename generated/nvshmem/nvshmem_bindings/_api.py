@@ -39,6 +39,8 @@ from ._enums import Enum as _Enum
 from ._enums import StatusError as _StatusError
 from ._enums import detail_of as _detail_of
 from ._enums import member as _member
+from ._handle_arguments import handle as _handle
+from ._handle_arguments import required_handle as _required_handle
 from ._handles import ClosedError
 from ._handles import Handle as _Handle
 from ._handles import UNUSED as _UNUSED
@@ -47,11 +49,9 @@ from ._handles import borrowed as _borrowed
 from ._handles import counted as _counted
 from ._handles import discarding as _discarding
 from ._handles import end_free as _end_free
-from ._handles import handle as _handle
 from ._handles import keep as _keep
 from ._handles import kept_by as _kept_by
 from ._handles import refused as _refused
-from ._handles import required_handle as _required_handle
 from ._handles import shelf_of as _shelf_of
 from ._handles import use as _use
 from ._items import BOOL as _BOOL

@@ -14,10 +14,8 @@ _NAMES = {
     "_calls": "by_address member_of slot",
     "_counts": "buffer_for count_of items_in same_count start_of",
     "_enums": "Enum StatusError detail_of member",
-    "_handles": (
-        "Handle UNUSED begin_free borrowed counted discarding end_free handle keep kept_by refused required_handle "
-        "shelf_of use"
-    ),
+    "_handle_arguments": "handle required_handle",
+    "_handles": "Handle UNUSED begin_free borrowed counted discarding end_free keep kept_by refused shelf_of use",
     "_items": f"{_ITEMS} {' '.join(_INTEGERS).upper()} UnknownDataType as_bytes as_list by_data_type chunks new_array",
     "_loans": "CallbackCall Cell first_given lease_on owned_by",
     "_members": "count_field read_field",

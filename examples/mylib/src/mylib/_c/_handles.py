@@ -17,17 +17,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
-from ._addresses import (
-    STREAM_RECORD,
-    is_handle,
-    pointer_address,
-    raw_address,
-    record_name,
-    refusal,
-    stream_address,
-)
 from ._buffers import Memory
-from ._numbers import Check, wrong_type
+from ._numbers import wrong_type
 
 if TYPE_CHECKING:
     from typing_extensions import Self
@@ -140,7 +131,7 @@ class Handle(int):
 
     def __new__(cls, value: int, free: Free | None = None) -> Self:
         if isinstance(value, Handle):
-            handle(value, "value", cls._kind_)
+            require_open_one_of(cls._kind_, value, "value")
         self = _alone(cls, value, free)
         if self or not cls._is_pointer_:
             with _lock:
@@ -259,52 +250,14 @@ def require_open(handle: Handle) -> None:
         raise closed_error(handle)
 
 
+def require_open_one_of(kind: type[Handle], value: Any, name: str) -> None:
+    if not isinstance(value, kind):
+        raise wrong_type(name, kind.__name__, value)
+    require_open(value)
+
+
 def closed_error(handle: Handle) -> ClosedError:
     return ClosedError(f"{handle!r} was used after it was freed")
-
-
-def require_suited(value: Any, name: str, wanted: str, *records: str) -> None:
-    """Another package's handle passes as its value, unless it points to another record."""
-    if not is_handle(value):
-        return
-    require_open(value)
-    has = {record_name(value._pointee_), STREAM_RECORD if value._is_stream_ else ""}
-    if value._pointee_ and all(records) and has.isdisjoint(records):
-        advice = "If its address is really meant, pass int(handle)."
-        raise wrong_type(name, wanted, value, advice)
-
-
-def handle(
-    value: Any, name: str, kind: type[Handle], check: Check | None = None
-) -> Any:
-    """A handle argument. `check` is for one that is an integer in C."""
-    if check is None:
-        if value is None:
-            return 0
-        if type(value) is int and not value >> 64:
-            return value
-    elif type(value) is int:
-        return check(value, name)
-    if isinstance(value, Handle):
-        if not isinstance(value, kind):
-            raise wrong_type(name, kind.__name__, value)
-        require_open(value)
-        return value
-    streams = (STREAM_RECORD,) if kind._is_stream_ else ()
-    require_suited(value, name, kind.__name__, record_name(kind._pointee_), *streams)
-    if check:
-        if hasattr(type(value), "__len__"):
-            raise wrong_type(name, kind.__name__, value)
-        return check(value, name)
-    address = raw_address(value, name)
-    if address is not None:
-        return value if isinstance(value, Pinned) else address
-    address = pointer_address(value, kind._pointee_)
-    if address is None and kind._is_stream_:
-        address = stream_address(value, name)
-    if address is None:
-        raise refusal(name, kind.__name__, value)
-    return pin(address, value)
 
 
 def handles_in(argument: Any) -> Any:
@@ -497,11 +450,3 @@ def is_known(kind: type[Handle], value: int) -> bool:
 def kept_by(kind: type[Handle], value: int) -> list[object]:
     with _lock:
         return list(_kept.get((kind, int(value)), {}).values())
-
-
-def required_handle(value: Any, name: str, kind: type[Handle]) -> Any:
-    """A handle argument that C follows without checking it for null."""
-    checked = handle(value, name, kind)
-    if not checked:
-        raise TypeError(f"{name} must be a {kind.__name__}, and C takes no null here")
-    return checked

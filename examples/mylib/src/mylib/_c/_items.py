@@ -13,7 +13,8 @@ from typing import Any
 from . import _numbers
 from ._buffers import Memory
 from ._ffi import String
-from ._handles import Handle, Pinned, handle
+from ._handle_arguments import handle
+from ._handles import Handle, Pinned
 from ._memory import Item, from_sequence, opaque, readable, stream, writable
 from ._numbers import Check
 from ._owned import store_pointer, target_at, view

@@ -64,6 +64,8 @@ cdef object _Enum = _api._Enum
 cdef object _StatusError = _api._StatusError
 cdef object _detail_of = _api._detail_of
 cdef object _member = _api._member
+cdef object _handle = _api._handle
+cdef object _required_handle = _api._required_handle
 cdef object _Handle = _api._Handle
 cdef object _UNUSED = _api._UNUSED
 cdef object _begin_free = _api._begin_free
@@ -71,11 +73,9 @@ cdef object _borrowed = _api._borrowed
 cdef object _counted = _api._counted
 cdef object _discarding = _api._discarding
 cdef object _end_free = _api._end_free
-cdef object _handle = _api._handle
 cdef object _keep = _api._keep
 cdef object _kept_by = _api._kept_by
 cdef object _refused = _api._refused
-cdef object _required_handle = _api._required_handle
 cdef object _shelf_of = _api._shelf_of
 cdef object _BOOL = _api._BOOL
 cdef object _CHAR = _api._CHAR
@@ -223,10 +223,10 @@ cdef extern from * nogil:
     /* Borrowed, or null. It is found sooner if it was the first to be set, but only the GIL makes that safe. */
     static PyObject *bindlock_attribute(PyObject *instance, PyObject *name) {
         PyObject *attributes = PyObject_GenericGetDict(instance, NULL), *first = NULL, *found = NULL;
-        Py_ssize_t place = 0;
         if (!attributes)
             return NULL;
     #if !defined(Py_GIL_DISABLED)
+        Py_ssize_t place = 0;
         PyDict_Next(attributes, &place, &first, &found);
     #endif
         if (first != name)
@@ -547,6 +547,7 @@ cdef extern from *:
         int64_t *shape, *strides;
         uint64_t byte_offset;
     } bindlock_Tensor;
+    typedef int (*bindlock_Describer)(PyObject *, bindlock_Tensor *);
 
     /* These are filled in when a framework is first met, and the types last. */
     typedef struct {
@@ -605,7 +606,9 @@ cdef extern from *:
     }
 
     /* Its items must be contiguous, and in row-major order. */
-    static inline int bindlock_takes_tensor(bindlock_Wanted *wanted, bindlock_Tensor *tensor, long long count, void **address) {
+    static inline int bindlock_takes_tensor(
+        bindlock_Wanted *wanted, bindlock_Tensor *tensor, long long count, void **address
+    ) {
         long long items = 1;
         int axis, size = tensor->bits >> 3;
         if ((uint32_t)tensor->device_type > 63 || !(wanted->devices >> tensor->device_type & 1))
@@ -618,9 +621,8 @@ cdef extern from *:
             items = bindlock_product(items, tensor->shape[axis]);
         }
         *address = tensor->data + tensor->byte_offset;
-        return bindlock_fits(
-            wanted, bindlock_bit_of(bindlock_kind_of_code[tensor->code], size), *address, bindlock_product(items, size), count
-        );
+        uintptr_t bit = bindlock_bit_of(bindlock_kind_of_code[tensor->code], size);
+        return bindlock_fits(wanted, bit, *address, bindlock_product(items, size), count);
     }
 
     /* What a method of the tensor's class says, as a number that is not negative, or else -1. */
@@ -637,7 +639,7 @@ cdef extern from *:
     /* A torch tensor is never read-only, and an export would hold no more than the tensor does. So the table's quicker
        function will do. What the table doesn't say is asked of the tensor. */
     static inline int bindlock_takes_torch(bindlock_Wanted *wanted, PyObject *value, long long count, void **address) {
-        int (*describe)(PyObject *, bindlock_Tensor *) = (int (*)(PyObject *, bindlock_Tensor *))bindlock_load(&bindlock_torch.describe);
+        bindlock_Describer describe = (bindlock_Describer)bindlock_load(&bindlock_torch.describe);
         bindlock_Tensor tensor;
         Py_ssize_t offset;
         if (describe(value, &tensor) || !bindlock_takes_tensor(wanted, &tensor, count, address))
@@ -686,7 +688,7 @@ cdef extern from *:
     uintptr_t _bit_of "bindlock_bit_of"(int kind, Py_ssize_t size)
     bint _fits "bindlock_fits"(_Wanted *wanted, uintptr_t bit, void *start, long long room, long long count)
     bint _takes_tensor "bindlock_takes_tensor"(_Wanted *wanted, _Tensor *tensor, long long count, void **address)
-    int _takes_as_it_is "bindlock_takes_as_it_is"(_Wanted *wanted, object value, long long count, void **address) except -1
+    int _takes_as_it_is "bindlock_takes_as_it_is"(_Wanted *, object value, long long count, void **address) except -1
 
 # DLPack's `DLManagedTensorVersioned`.
 cdef struct _Managed:
