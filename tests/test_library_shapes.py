@@ -70,6 +70,37 @@ def test_a_count_is_taken_from_its_sequence(box):
     assert box.pairs(["a", "bc"], ("d", b"e")) == 5
 
 
+def test_no_count_is_taken_from_the_bytes_that_hold_an_address(box):
+    class Pointer(ctypes.c_void_p):
+        pass
+
+    for address in (numpy.int64(4096), numpy.uintp(4096), Pointer(4096)):
+        with pytest.raises(TypeError, match="a buffer or a sequence, which has a length"):
+            box.count_zeros(address)
+        with pytest.raises(TypeError, match="must be a buffer, which has a length"):
+            box.twice(address)
+    data = ctypes.create_string_buffer(b"12345678")
+    buf = box.Buf(ptr=b"ab")
+    buf.ptr = numpy.int64(ctypes.addressof(data))
+    assert buf.ptr == b"12"
+
+
+def test_a_ctypes_object_is_counted_by_its_size(box):
+    class Parcel(ctypes.Structure):
+        _fields_ = (("contents", ctypes.c_char * 3),)
+
+    for _ in range(2):
+        assert box.sum((ctypes.c_int32 * 3)(1, 2, 3)) == 6
+        assert box.twice(Parcel(b"abc")) == box.twice(b"abc")
+
+
+def test_a_wrong_item_is_told_from_a_wrong_sequence(box):
+    with pytest.raises(TypeError, match="an item of values must be an integer, not str"):
+        box.sum([1, "2"])
+    with pytest.raises(TypeError, match="data must be a buffer, which has a length, not list"):
+        box.twice([1, 2])
+
+
 def test_a_count_that_would_be_wrong_is_refused(box):
     with pytest.raises(OverflowError, match="count"):
         box.sum([0] * 256)

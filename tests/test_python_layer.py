@@ -113,6 +113,15 @@ def test_a_buffer_is_not_copied(toy):
     assert toy.address(data) == data.ctypes.data
 
 
+def test_a_ctypes_pointer_of_any_class_gives_c_its_value(toy):
+    function = ctypes.CFUNCTYPE(None)(4096)
+    subclasses = [type("Mine", (base,), {})(4096) for base in (ctypes.c_void_p, ctypes.c_char_p, ctypes.c_wchar_p)]
+    for given in (function, *subclasses):
+        assert [toy.address(given), toy.address(given)] == [4096, 4096]
+    with pytest.raises(TypeError, match="must be an address or a buffer"):
+        toy.ramp(1, function)
+
+
 def test_pointers_take_addresses_device_arrays_and_streams(toy):
     class Stream:
         def __cuda_stream__(self):

@@ -256,6 +256,15 @@ def test_torch_tensors_and_parameters(shop, torch):
     assert (target.tolist(), cells.tolist()) == ([1, 1], [1, 2])
 
 
+@pytest.mark.filterwarnings("ignore:.*nested tensors")
+def test_a_nested_tensor_is_its_items_end_to_end(shop, torch):
+    nested = torch.nested.nested_tensor([[1, 2], [3], [4, 5]], dtype=torch.float64)
+    assert twice(shop.sum_doubles, nested, 5) == 15
+    assert twice(shop.sum_doubles, nested.narrow(0, 0, 2), 3) == 6
+    refuses(ValueError, "room for 3", shop.sum_doubles, nested.narrow(0, 0, 2), 4)
+    refuses(ValueError, "not contiguous", shop.sum_doubles, nested.narrow(0, 1, 2), 1)
+
+
 def test_a_write_does_not_reach_a_lazy_clones_original(shop, torch):
     original = torch.zeros(2, dtype=torch.int32)
     for _ in range(2):

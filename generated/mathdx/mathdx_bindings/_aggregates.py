@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 from ._buffers import RECORDS, Memory, describe
 from ._handles import pin
 from ._items import CHAR, WCHAR, items_text
-from ._memory import Item
+from ._memory import FUNCTION, POINTERS, Item
 from ._numbers import wrong_type
 from ._owned import (
     add_table,
@@ -41,8 +41,7 @@ def alignment_of(record: Any) -> int:
 
 
 def is_pointer(kind: Any) -> bool:
-    is_typed = hasattr(kind, "contents") or hasattr(kind, "_restype_")
-    return is_typed or kind in (ctypes.c_void_p, ctypes.c_char_p, ctypes.c_wchar_p)
+    return issubclass(kind, (*POINTERS, FUNCTION))
 
 
 def is_member_value(value: Any) -> bool:
@@ -109,6 +108,8 @@ class RecordItem(Item):
                 if memory.record
                 else items_text(memory.kind, memory.item_size)
             )
+            if given == self._name():
+                given = "another class of that name"
             raise TypeError(f"{name} must have items of {self._name()}, not of {given}")
 
     def least_count(self, memory: Memory) -> int:

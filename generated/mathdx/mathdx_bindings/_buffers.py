@@ -14,6 +14,7 @@ from ._frameworks import (
     is_cuda_buffer,
     is_device_pointer,
     is_lazy_view,
+    is_nested_in_one_block,
     is_torch_tensor,
     lacks_storage,
 )
@@ -77,6 +78,11 @@ def _of_torch_tensor(tensor: Any, name: str) -> Memory | None:
     if is_lazy_view(tensor):
         advice = "Call its resolve_conj() or resolve_neg()."
         raise ValueError(f"{name} is a view whose memory holds other values. {advice}")
+    if is_nested_in_one_block(tensor):
+        if not tensor.is_contiguous():
+            raise ValueError(f"{name} is not contiguous")
+        # torch exports no nested tensor, and a view may have fewer items than its block.
+        tensor = tensor.values()[: tensor.numel()]
     # With no table, torch refuses to export a tensor that needs a gradient.
     has_table = _dlpack.exporter_of(type(tensor))
     memory = _by_protocol(tensor if has_table else tensor.detach(), name)

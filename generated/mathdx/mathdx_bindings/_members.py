@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
+from ._addresses import is_number_for_address
 from ._aggregates import ArrayItem, RecordItem
 from ._counts import count_of
 from ._handles import pin
@@ -52,7 +53,7 @@ class ReadMember(Member):
     def __set__(self, record: Any, value: Any) -> None:
         if isinstance(value, str):
             value = value.encode(errors="surrogateescape")
-        is_counted = self.count and not isinstance(value, int)
+        is_counted = self.count and not is_number_for_address(value, self.name)
         count = count_of(value, self.name, self.pointee) if is_counted else 0
         if isinstance(value, bytes):
             value = ctypes.create_string_buffer(value)

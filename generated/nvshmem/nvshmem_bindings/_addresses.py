@@ -7,6 +7,7 @@ import ctypes
 from typing import Any
 
 from ._buffers import RECORDS
+from ._frameworks import is_device_pointer
 from ._numbers import uint64, wrong_type
 
 _ADDRESS_SIZE = ctypes.sizeof(ctypes.c_void_p)
@@ -25,6 +26,13 @@ def raw_address(value: Any, name: str) -> int | None:
     if getattr(value, "itemsize", _ADDRESS_SIZE) < _ADDRESS_SIZE and value != 0:
         return None  # A NumPy integer that is too narrow for an address is data.
     return uint64(value, name)
+
+
+def is_number_for_address(value: Any, name: str) -> bool:
+    """Whether memory is given as an integer of any kind, which says nothing of its length."""
+    if isinstance(value, int) or is_device_pointer(value):
+        return True
+    return value is not None and raw_address(value, name) is not None
 
 
 def is_handle(value: object) -> bool:

@@ -7,6 +7,7 @@ import ctypes
 from collections.abc import Sequence
 from typing import Any
 
+from ._addresses import is_number_for_address
 from ._aggregates import checked_classes, is_pointer
 from ._buffers import describe
 from ._memory import Item
@@ -24,18 +25,20 @@ def count_of(value: Any, name: str, item: Item | None) -> int:
         return 0
     if (found := size_of(value)) and not found % size:
         return found // size
+    wanted = "a buffer or a sequence" if item else "a buffer"
     if isinstance(value, str):
         encoded = item.encode(value, name) if item else None
         if encoded is None:
-            raise wrong_type(name, "a buffer or a sequence", value)
+            raise wrong_type(name, wanted, value)
         return len(encoded) - 1
-    # A ctypes pointer is a buffer too, but of its own eight bytes.
-    is_no_buffer = isinstance(value, (list, tuple, int)) or is_pointer(type(value))
+    # A ctypes pointer and a NumPy integer are buffers too, but of their own eight bytes.
+    is_address = is_pointer(type(value)) or is_number_for_address(value, name)
+    is_no_buffer = is_address or isinstance(value, (list, tuple))
     memory = None if is_no_buffer else describe(value, name)
-    if memory is None and isinstance(value, Sequence):
+    if item and memory is None and isinstance(value, Sequence):
         return len(value)
     if memory is None or memory.size is None:
-        raise wrong_type(name, "a buffer or a sequence, which has a length", value)
+        raise wrong_type(name, f"{wanted}, which has a length", value)
     if item and memory.size % size:
         item.require_like(memory, name, is_read=False)
         raise ValueError(f"{name} has {memory.size} bytes, and an item takes {size}")

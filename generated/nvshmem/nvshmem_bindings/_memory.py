@@ -65,7 +65,7 @@ _T = TypeVar("_T")
 Items = Pointer | Sequence[_T]
 
 FUNCTION: Any = ctypes._CFuncPtr  # type: ignore[attr-defined]
-_POINTERS = (ctypes._Pointer, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_wchar_p)
+POINTERS = (ctypes._Pointer, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_wchar_p)
 _ON_HOST = {int, bytes, bytearray, memoryview, list, tuple, type(None)}
 ADDRESSES = 1 << 64
 # No memory is this long. The compiled back end counts no further.
@@ -107,7 +107,7 @@ class Item:
 
     def store(self, holder: Any, offset: int, value: Any, name: str) -> None:
         """Check a value, and put it in a ctypes object."""
-        raise wrong_type(name, "given as a buffer", value)
+        raise TypeError(f"{name} has a C type that only a buffer can hold")
 
     def load(self, holder: Any, offset: int, ctype: Any, room: int) -> Any:
         """The value in a ctypes object, or NotImplemented for what ctypes makes of it."""
@@ -232,9 +232,10 @@ def _memory_of(value: Any, name: str, item: Item | None) -> Memory | None:
     if isinstance(target, Pinned) and target.memory:
         return as_cast(target.memory, value)
     # For a `void **`, a `c_void_p` is the place to put a pointer.
-    if isinstance(value, _POINTERS) and not (item and type(value) is item.ctype):
+    if isinstance(value, POINTERS) and not (item and type(value) is item.ctype):
         return behind(value)
-    return describe(value, name)
+    # A function is a buffer too, but of the eight bytes that hold its address.
+    return None if isinstance(value, FUNCTION) else describe(value, name)
 
 
 def _of_handle(handle: Handle, name: str, item: Item | None, count: int) -> Handle:
@@ -304,9 +305,10 @@ def from_sequence(values: Sequence[Any], name: str, item: Item, count: int = 0) 
     # C may read the first item of an array whose length the spec leaves out.
     size = item.size * max(len(values), 1)
     array = allocate(ctypes.c_ubyte * size, size, item.align)
+    item_name = f"an item of {name}"
     for index, value in enumerate(values):
-        item.require_whole(value, name)
-        item.store(array, index * item.size, value, name)
+        item.require_whole(value, item_name)
+        item.store(array, index * item.size, value, item_name)
     memory = Memory(ctypes.addressof(array), array)
     memory.size = item.size * len(values)
     return _pin_memory(memory, usable(array))

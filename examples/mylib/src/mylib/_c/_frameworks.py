@@ -26,6 +26,12 @@ def is_lazy_view(value: Any) -> bool:
     return bool(value.is_conj() or value.is_neg())
 
 
+def is_nested_in_one_block(tensor: Any) -> bool:
+    """A nested tensor of the strided layout, which by its class is any other tensor."""
+    is_nested = getattr(tensor, "is_nested", False)
+    return is_nested and tensor.layout is loaded("torch", "strided")
+
+
 def has_memory(tensor: Any, address: int) -> bool:
     """For a torch tensor whose address is not sure to be one."""
     if sys.platform == "darwin" and not tensor.is_cpu:

@@ -110,6 +110,8 @@ def size_of(value: Any) -> int:
     try:
         if sort is ARRAY or sort is TENSOR or sort is VIEW:
             return value.nbytes  # type: ignore[no-any-return]
+        if sort is CTYPES:
+            return sizeof(value)
         return memoryview(value).nbytes if sort is BUFFER else 0
     except (AttributeError, RuntimeError, ValueError):
         return 0
