@@ -109,6 +109,12 @@ def test_the_commonest_values_never_reach_the_whole_check(shop, project, monkeyp
         shop.sum([1, 1], 2)
 
 
+def test_a_record_of_another_class_with_the_same_name_is_told_apart(shop):
+    record = type(shop.Point.__name__, (ctypes.Structure,), {"_fields_": Pair._fields_})
+    with pytest.raises(TypeError, match="not of another class of that name"):
+        shop.sum_points(record(), 1)
+
+
 @pytest.mark.parametrize("count", [2**62, 2**63, 2**64 - 1])
 def test_a_huge_count_does_not_wrap_round(shop, count):
     with shop.cart_new(4) as cart:
