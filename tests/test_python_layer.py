@@ -23,6 +23,7 @@ from support import (
     succeed,
     write,
 )
+from test_short_paths import outcome, values
 
 pytestmark = pytest.mark.xdist_group("layer")
 
@@ -111,6 +112,13 @@ def test_a_buffer_is_not_copied(toy):
     assert data.ravel("F").tolist() == [0, 10, 20, 30]
     data.flags.writeable = False
     assert toy.address(data) == data.ctypes.data
+
+
+def test_a_short_path_gives_c_the_address_that_the_whole_check_does(toy, project):
+    whole_check = import_from(project / "python", "toy._memory").readable
+    for value in values():
+        wanted = outcome(whole_check, value, "pointer")
+        assert [outcome(toy.address, value) for _ in range(2)] == [wanted, wanted], value
 
 
 def test_a_ctypes_pointer_of_any_class_gives_c_its_value(toy):

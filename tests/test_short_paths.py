@@ -1,4 +1,4 @@
-"""A short path, on either back end, takes exactly what the whole check takes, and gives C the same address."""
+"""A short path, on either back end, takes exactly what the whole check takes."""
 # ruff: noqa: F811
 
 import ctypes
@@ -48,6 +48,7 @@ def values():
     for kind in (ctypes.c_int, ctypes.c_uint, ctypes.c_double, ctypes.c_char, ctypes.c_int.__ctype_be__, Pair):
         yield from (kind(), (kind * 8)(), (kind * 0)(), (kind * 4 * 2)(), (kind * 8).from_buffer(bytearray(65), 1))
     yield from ((ctypes.c_uint * 8)(2**31), (ctypes.py_object * 8)(), (ctypes.c_void_p * 8)())
+    yield from (type("Mine", (base,), {})() for base in (ctypes.c_void_p, ctypes.c_char_p, ctypes.c_int))
     yield numpy.broadcast_arrays(ones(8), ones((1, 8)))[0]
     yield from (numpy.full(8, 2**31, "u4"), array("I", [2**31] * 8), numpy.zeros(8, "i4").view(Pinned))
     yield from (b"", bytes(8), bytes(64), bytearray(), bytearray(64), memoryview(bytes(64)), None, 0, -1, 2**64)
